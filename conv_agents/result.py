@@ -1,0 +1,50 @@
+"""What one run measured."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One entry for each unit of time played: a step, or an episode of the lexicon game."""
+
+    time: np.ndarray
+    adoption: np.ndarray
+    efficacy: np.ndarray
+    specificity: np.ndarray | None  # None in the coordination game
+
+
+@dataclass(frozen=True)
+class LocalConventions:
+    """How the population was divided at the end. Committed agents are left out."""
+
+    agreement: float  # share of edges whose ends hold the same convention
+    groups: int  # connected groups that each hold one convention
+    largest: tuple[int, ...]  # sizes of the ten largest groups
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The outcome of a run. A time is None where the run was censored at `limit`."""
+
+    game: str
+    observed: tuple[str, ...]  # the observation blocks that were on
+    limit: int  # the latest time at which a crossing could still count
+    t80: int | None
+    t90: int | None
+    adoption: float  # at the end
+    efficacy: float  # over the last 20 units of time
+    specificity: float | None  # of the commonest lexicon at the end
+    convention: tuple[int, ...]  # the commonest choice at the end, for each concept
+    measured_agents: int  # how many agents adoption is a share of
+    local: LocalConventions
+    committed_at: int | None  # when committed agents began, if any did
+    t_takeover: int | None  # time from then until 90% of the rest held their convention
+    plays: int  # agents x rounds
+    seconds: float  # spent playing them, without start-up
+    history: History
+
+    @property
+    def converged(self) -> bool:
+        return self.t90 is not None

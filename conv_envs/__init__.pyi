@@ -1,0 +1,6 @@
+from .coordination import NetworkCoordinationEnv as NetworkCoordinationEnv
+from .lexicon import LexiconGameEnv as LexiconGameEnv
+from .network import Network as Network
+from .network_files import load_network as load_network
+from .observation import Observation as Observation
+from .validation import InputError as InputError
