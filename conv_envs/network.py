@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conv_envs.jit import kernel
+from conv_envs.jit import helper, kernel
 from conv_envs.validation import InputError
 
 if TYPE_CHECKING:
     import networkx
+
+_State = tuple[Sequence[Hashable], np.ndarray, np.ndarray]
 
 
 class Network:
@@ -20,20 +22,34 @@ class Network:
     `labels[i]` is the user's name for agent i. A network never changes: its arrays are read-only.
     """
 
+    labels: Sequence[Hashable]
+    offsets: np.ndarray  # int64
+    neighbours: np.ndarray  # int32
+    degree: np.ndarray  # int32
+
     def __init__(self, labels: Sequence[Hashable], sources: ArrayLike, targets: ArrayLike) -> None:
         """Link agents by number. Direction is ignored, and self-loops and repeats are dropped."""
-        size = len(labels)
-        ends = np.array([sources, targets], np.int64).reshape(2, -1)
-        if ends.size and not 0 <= ends.min() <= ends.max() < size:
-            raise InputError(f"the ends of an edge should be agent numbers from 0 to {size - 1}")
-        one, other = ends[:, ends[0] != ends[1]]
-        pairs = np.unique(np.concatenate([one << 32 | other, other << 32 | one]))
-        self.labels = labels
-        self.offsets = np.searchsorted(pairs, np.arange(size + 1) << 32)  # int64
-        self.neighbours = pairs.astype(np.int32)
-        self.degree = np.diff(self.offsets).astype(np.int32)
+        one, other = _agent_numbers(sources).ravel(), _agent_numbers(targets).ravel()
+        if len(one) != len(other):
+            raise InputError(f"there are {len(one)} sources but {len(other)} targets")
+        keys = np.empty(len(one), np.int64)
+        if not _pack(one, other, len(labels), keys):
+            raise _not_agents(len(labels))
+        keys.sort()
+        neighbours = np.empty(2 * len(keys), np.int32)
+        offsets = _spread(keys, len(labels), neighbours)
+        if offsets[-1] < 0.9 * len(neighbours):  # don't hold on to the room left by repeats
+            neighbours = neighbours[: offsets[-1]].copy()
+        self.__setstate__((labels, offsets, neighbours[: offsets[-1]]))
+
+    def __getstate__(self) -> _State:
+        return self.labels, self.offsets, self.neighbours
+
+    def __setstate__(self, state: _State) -> None:
+        self.labels, self.offsets, self.neighbours = state
+        self.degree = (self.offsets[1:] - self.offsets[:-1]).astype(np.int32)
         for array in (self.offsets, self.neighbours, self.degree):
-            array.flags.writeable = False
+            array.setflags(write=False)
 
     @classmethod
     def from_networkx(cls, graph: "networkx.Graph") -> Self:
@@ -66,6 +82,16 @@ class Network:
         sources = np.repeat(np.arange(self.n_agents, dtype=np.int32), self.degree)
         return np.column_stack([sources, self.neighbours])[sources < self.neighbours]
 
+    def rewired(self, dropped: ArrayLike, added: ArrayLike) -> Self:
+        """A copy without the `dropped` edges and with the `added` ones, each a row of two agents."""
+        old, new = _edge_rows(dropped), _edge_rows(added)
+        offsets, neighbours, fault, one, other = _splice(self.offsets, self.neighbours, old, new)
+        if fault:
+            raise InputError(f"can't rewire: the edge ({one}, {other}) {_FAULTS[fault]}")
+        network = object.__new__(type(self))
+        network.__setstate__((self.labels, offsets, neighbours))
+        return network
+
     def agents_labelled(self, labels: Iterable[Hashable]) -> np.ndarray:
         """The numbers of the agents with these labels, or with labels that print like them."""
         number: dict[Hashable, int] = {str(label): i for i, label in enumerate(self.labels)}
@@ -84,7 +110,9 @@ class Network:
     @cached_property
     def components(self) -> np.ndarray:
         """Each agent's component, numbered by its first agent."""
-        return self.groups(np.zeros(self.n_agents, np.int32))
+        components = self.groups(np.zeros(self.n_agents, np.int32))
+        components.setflags(write=False)
+        return components
 
     def largest_component(self) -> np.ndarray:
         """True for the agents of the largest component."""
@@ -92,6 +120,128 @@ class Network:
 
     def __repr__(self) -> str:
         return f"Network({self.n_agents} agents, {self.n_edges} edges)"
+
+
+def _agent_numbers(values: ArrayLike) -> np.ndarray:
+    numbers = np.asarray(values)
+    if numbers.size and numbers.dtype.kind not in "iu":
+        raise InputError(f"the ends of an edge should be agent numbers (got {numbers.dtype})")
+    if numbers.dtype != np.int32:  # a number too big for 32 bits must stay out of range
+        return numbers.astype(np.int64).clip(-1, 2**31 - 1).astype(np.int32)
+    return numbers
+
+
+def _edge_rows(edges: ArrayLike) -> np.ndarray:
+    rows = np.asarray(edges)
+    if rows.size and (rows.shape[1:] != (2,) or rows.dtype.kind not in "iu"):
+        raise InputError("edges should be rows of two agent numbers")
+    return np.ascontiguousarray(rows, np.int64).reshape(-1, 2)
+
+
+def _not_agents(size: int) -> InputError:
+    return InputError(f"the ends of an edge should be agent numbers from 0 to {size - 1}")
+
+
+@kernel
+def _pack(sources: np.ndarray, targets: np.ndarray, size: int, keys: np.ndarray) -> bool:
+    """Write each edge as one number, lower end first. False if an end is no agent."""
+    fits = True
+    for edge in range(len(keys)):
+        low, high = min(sources[edge], targets[edge]), max(sources[edge], targets[edge])
+        fits &= (low >= 0) & (high < size)
+        keys[edge] = np.int64(low) << 32 | high
+    return fits
+
+
+@kernel
+def _spread(keys: np.ndarray, size: int, neighbours: np.ndarray) -> np.ndarray:
+    """Fill the rows from sorted keys, which leaves each row sorted, and return their offsets."""
+    degree = np.zeros(size, np.int32)
+    kept = 0
+    for key in keys:
+        low, high = key >> 32, key & 0xFFFFFFFF
+        if low != high and (kept == 0 or key != keys[kept - 1]):
+            keys[kept] = key
+            kept += 1
+            degree[low] += 1
+            degree[high] += 1
+    ends = np.zeros(size + 1, np.int64)  # row i's start, until filling moves it to the row's end
+    for agent in range(1, size):
+        ends[agent + 1] = ends[agent] + degree[agent - 1]
+    for key in keys[:kept]:
+        low, high = key >> 32, key & 0xFFFFFFFF
+        neighbours[ends[low + 1]], neighbours[ends[high + 1]] = high, low
+        ends[low + 1] += 1
+        ends[high + 1] += 1
+    return ends
+
+
+_FAULTS = (
+    "",
+    "should link two different agents of the network",
+    "is given twice",
+    "is to be dropped but doesn't exist",
+    "is to be added but exists already",
+)
+
+
+@kernel
+def _splice(
+    offsets: np.ndarray, neighbours: np.ndarray, dropped: np.ndarray, added: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int, int, int]:
+    """The new offsets and neighbours, then an index into _FAULTS and the edge at fault."""
+    size = len(offsets) - 1
+    new_offsets = np.zeros(size + 1, np.int64)
+    new = np.empty(max(0, len(neighbours) + 2 * (len(added) - len(dropped))), np.int32)
+    changes = np.empty(2 * (len(dropped) + len(added)), np.int64)
+    for row in range(len(changes) // 2):
+        adding = row >= len(dropped)
+        i, j = added[row - len(dropped)] if adding else dropped[row]
+        if i == j or min(i, j) < 0 or max(i, j) >= size:
+            return new_offsets, new, 1, i, j
+        place = _place(offsets, neighbours, i, j)
+        if adding == (place < offsets[i + 1] and neighbours[place] == j):
+            return new_offsets, new, 3 + adding, i, j
+        changes[2 * row], changes[2 * row + 1] = (
+            i << 32 | j << 1 | adding,
+            j << 32 | i << 1 | adding,
+        )
+    changes.sort()
+    for row in range(1, len(changes)):
+        if changes[row] == changes[row - 1]:
+            return new_offsets, new, 2, changes[row] >> 32, changes[row] >> 1 & 0x7FFFFFFF
+
+    read = shift = 0
+    for change in changes:
+        i, j, adding = change >> 32, change >> 1 & 0x7FFFFFFF, change & 1 == 1
+        place = _place(offsets, neighbours, i, j)
+        _copy(neighbours[read:place], new[read + shift :])
+        if adding:
+            new[place + shift] = j
+        step = 1 if adding else -1
+        read, shift = place + (not adding), shift + step
+        new_offsets[i + 1] += step
+    _copy(neighbours[read:], new[read + shift :])
+    shift = 0
+    for agent in range(size + 1):
+        shift += new_offsets[agent]
+        new_offsets[agent] = offsets[agent] + shift
+    return new_offsets, new, 0, 0, 0
+
+
+@helper
+def _place(offsets: np.ndarray, neighbours: np.ndarray, agent: int, other: int) -> int:
+    """Where `other` stands, or would stand, in the agent's row."""
+    place = offsets[agent]
+    while place < offsets[agent + 1] and neighbours[place] < other:
+        place += 1
+    return place
+
+
+@helper
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for place in range(min(len(source), len(target))):
+        target[place] = source[place]
 
 
 @kernel
