@@ -1,0 +1,70 @@
+"""The networks and learners that a study names, each loaded once."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from conv_envs.settings import GENERATORS
+from conv_envs.validation import unknown
+from conv_experiments.registry import FoundLearner, find_learner
+
+
+class FoundNetwork(NamedTuple):
+    value: Any  # a generator's name, or a Network
+    hash: str | None
+    settings: dict[str, Any]  # how results describe it
+
+
+class Inputs:
+    """Paths start at `folder`. `note` is told what each network file holds."""
+
+    def __init__(self, folder: Path = Path(), note: Callable[[str], None] | None = None) -> None:
+        self._folder = folder
+        self._note = note
+        self._learners: dict[Any, FoundLearner] = {}
+        self._networks: dict[Any, FoundNetwork] = {}
+
+    def learner(self, name: str | type) -> FoundLearner:
+        if name not in self._learners:
+            self._learners[name] = find_learner(name, self._folder)
+        return self._learners[name]
+
+    def network(self, network: Any, columns: tuple[str | int, ...] | None) -> FoundNetwork:
+        if isinstance(network, str) and network in GENERATORS:
+            return FoundNetwork(network, None, {"columns": None})
+        key = network, columns
+        if key not in self._networks:
+            is_file = isinstance(network, str | PurePath)
+            self._networks[key] = self._file(network, columns) if is_file else _graph(network)
+        return self._networks[key]
+
+    def _file(self, name: str | PurePath, columns: tuple[str | int, ...] | None) -> FoundNetwork:
+        from conv_envs.network_files import read_network
+
+        path = self._folder / Path(name).expanduser()
+        if not path.exists() and str(name) == path.stem:
+            raise unknown("network", str(name), [*GENERATORS, "the path of a file"])
+        file = read_network(path, columns)
+        if self._note:
+            self._note(file.describe())
+        with path.open("rb") as content:
+            hashed = hashlib.file_digest(content, "sha256").hexdigest()
+        return _fixed(file.network, str(name), hashed)
+
+
+def _graph(graph: Any) -> FoundNetwork:
+    from conv_envs.network import Network
+
+    network = graph if isinstance(graph, Network) else Network.from_networkx(graph)
+    content = hashlib.sha256(repr(list(network.labels)).encode())
+    content.update(network.offsets.data)
+    content.update(network.neighbours.data)
+    hashed = content.hexdigest()
+    return _fixed(network, getattr(graph, "name", "") or f"graph {hashed[:8]}", hashed)
+
+
+def _fixed(network: Any, name: str, hashed: str) -> FoundNetwork:
+    """A given network has its own size, and the generators' settings say nothing about it."""
+    settings = {"network": name, "n_agents": network.n_agents, "mean_degree": None, "rewire": None}
+    return FoundNetwork(network, hashed, settings)

@@ -1,0 +1,106 @@
+"""Finding a learner: by its registered name, as `module:Class`, or handed over as a class."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import conv_agents
+from conv_envs.validation import InputError, unknown
+from conv_experiments.user_classes import PackedClass, source_hash
+from conv_experiments.user_modules import UserModule
+
+if TYPE_CHECKING:
+    from conv_agents import Learner
+
+GROUP = "convention_zoo.learners"
+
+
+@dataclass(frozen=True)
+class FoundLearner:
+    """A learner in a form that another process can load."""
+
+    name: str
+    hash: str | None  # of its source; None for ours, which the version of the rules covers
+    load: Callable[[], type]
+
+    @cached_property
+    def cls(self) -> type["Learner"]:
+        return conv_agents.as_learner(self.load())
+
+    @property
+    def short_name(self) -> str:
+        """What stands before the dot in a parameter that is for this learner alone."""
+        return self.name.rpartition(":")[2]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FoundLearner, (self.name, self.hash, self.load)
+
+
+@cache
+def registered() -> dict[str, str]:
+    """The `module:Class` of each installed learner, by name."""
+    return {entry.name: entry.value for entry in metadata.entry_points(group=GROUP)}
+
+
+def find_learner(learner: str | type, folder: Path = Path()) -> FoundLearner:
+    """A user's module is looked for in `folder`, then among the installed packages."""
+    if isinstance(learner, type):
+        for name, target in registered().items():
+            if target == f"{learner.__module__}:{learner.__qualname__}":
+                return _installed(name, target)
+        packed = PackedClass(learner)
+        return FoundLearner(learner.__name__, packed.hash, packed.load)
+    name = str(learner).strip()
+    if name in registered():
+        return _installed(name, registered()[name])
+    module, _, attribute = name.rpartition(":")
+    if not module:
+        raise unknown("learner", name, [*registered(), "my_module:MyClass"])
+    if source := UserModule.find(module, folder):
+        return FoundLearner(name, source.hash, partial(_from_source, source, attribute))
+    return _installed(name, name)
+
+
+def _installed(name: str, target: str) -> FoundLearner:
+    hashed = source_hash(_import(name, target))
+    return FoundLearner(name, hashed, partial(_import_same, name, target, hashed))
+
+
+def _import_same(name: str, target: str, hashed: str | None) -> type:
+    cls = _import(name, target)
+    if source_hash(cls) != hashed:
+        raise InputError(f"the installed source of {name} is not the one that the study began with")
+    return cls
+
+
+def _import(name: str, target: str) -> type:
+    module, _, attribute = target.partition(":")
+    try:
+        return _class_in(importlib.import_module(module), attribute)
+    except (ImportError, TypeError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        package = module.partition(".")[0]
+        found = importlib.util.find_spec(package) if package == "baselines" else None
+        if found and found.origin:  # ours has no __init__.py, and so no origin
+            raise InputError(
+                f"the learner {name} is unavailable, because {found.origin} hides our baselines "
+                "package: rename yours, or start from another folder"
+            ) from None
+        raise InputError(f"can't load the learner {name}: {error}") from None
+
+
+def _from_source(source: UserModule, attribute: str) -> type:
+    return _class_in(source.load(), attribute)
+
+
+def _class_in(module: Any, name: str) -> type:
+    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    if name not in classes:
+        raise unknown(f"class in {Path(module.__file__ or module.__name__).name}:", name, classes)
+    return classes[name]

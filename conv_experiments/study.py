@@ -1,0 +1,165 @@
+"""A study: the trials to compare, and how often to run each."""
+
+import itertools
+import math
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from conv_envs.settings import SETTINGS
+from conv_envs.validation import Checked, Count, InputError, check, unknown
+from conv_experiments.inputs import Inputs
+from conv_experiments.store.cell import Cell, as_text
+from conv_experiments.trial import Seed, Trial
+
+SHIPPED = Path(__file__).parent / "studies"
+MAX_CELLS = 10_000
+Runs = Annotated[Count, Field(le=10_000_000)]
+
+
+class _Header(Checked):
+    game: str
+    runs: Runs = 1
+    seed: Seed = 0
+    settings: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, Any] = Field(default_factory=dict)
+    variants: list[dict[str, Any]] = Field(default_factory=list)
+
+
+class _Variant(Checked):
+    label: str
+    runs: Runs
+    grid: dict[str, Any] = Field(default_factory=dict)
+
+
+class Planned(NamedTuple):
+    """A cell, and what to run for it."""
+
+    cell: Cell
+    trial: Trial
+    seed: int  # the study's
+
+
+@dataclass(frozen=True)
+class Study:
+    """Each variant, at each point of the grid, on top of `settings`.
+
+    All three take game settings, `learner`, `advice`, their parameters, `limit`, `hold` and
+    `play_on`. A variant also has a `label`, and may have its own `runs` and `grid`.
+    """
+
+    game: str
+    runs: int = 1
+    seed: int = 0
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    grid: Mapping[str, Any] = field(default_factory=dict)
+    variants: Sequence[Mapping[str, Any]] = ()
+    folder: Path = Path()  # where the paths of networks and learners start
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a TOML file. If there is none, `path` may name a study that ships with us."""
+        file = Path(path)
+        shipped = {study.stem: study for study in sorted(SHIPPED.glob("*.toml"))}
+        if not file.is_file():
+            file = shipped.get(str(path), file)
+        try:
+            content = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+            header = check(_Header, content, "key")
+        except OSError as error:
+            others = f". Studies that ship with us: {', '.join(shipped)}" if shipped else ""
+            raise InputError(f"can't read the study {path}: {error.strerror}{others}") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{path} should be saved as UTF-8 text") from None
+        except (tomllib.TOMLDecodeError, InputError) as error:
+            raise InputError(f"{path}: {error}") from None
+        return cls(**dict(header), folder=file.absolute().parent)
+
+    def with_runs(self, runs: int) -> Self:
+        """The same study with this many runs in every cell, whatever its variants ask for."""
+        variants = [{k: v for k, v in variant.items() if k != "runs"} for variant in self.variants]
+        return replace(self, runs=runs, variants=variants)
+
+    def plan(self, inputs: Inputs | None = None) -> list[Planned]:
+        """Check the whole study and list its cells. Points that come to the same are one cell."""
+        header = check(_Header, {name: getattr(self, name) for name in _Header.model_fields})
+        if header.game not in SETTINGS:
+            raise unknown("game", header.game, SETTINGS)
+        inputs = inputs or Inputs(Path(self.folder))
+        settings, grid = _flat(header.settings), _axes(header.grid)
+        if twice := [name for name in grid if name in settings]:
+            raise InputError(f"{twice[0]} is in both [settings] and [grid]: keep one")
+        variants = list(_variants(header))
+        size = sum(math.prod(map(len, (grid | axes).values())) for _, _, axes in variants)
+        if size > MAX_CELLS:
+            raise InputError(f"the study has {size:,} cells, and at most {MAX_CELLS:,} are allowed")
+
+        planned: dict[str, Planned] = {}
+        accepted: set[str] = set()
+        for variant, own, own_axes in variants:
+            axes = {name: values for name, values in grid.items() if name not in own} | own_axes
+            accepted_here: set[str] = set()
+            for values in itertools.product(*axes.values()):
+                point = dict(zip(axes, values, strict=True))
+                try:
+                    trial = Trial.resolve(header.game, settings | own | point, inputs, strict=False)
+                except InputError as error:
+                    raise InputError(f"{error}{_place(variant.label, point)}") from None
+                accepted_here |= trial.accepted
+                cell = trial.cell(header.seed, variant.runs, variant.label)
+                planned.setdefault(cell.id, Planned(cell, trial, header.seed))
+            Trial.require_accepted([*own, *own_axes], accepted_here)
+            accepted |= accepted_here
+        Trial.require_accepted([*settings, *grid], accepted)
+        return list(planned.values())
+
+
+def _variants(header: _Header) -> Iterator[tuple[_Variant, dict[str, Any], dict[str, list[Any]]]]:
+    """Each variant with its own values and axes."""
+    labels = set()
+    for number, values in enumerate(header.variants or [{"label": ""}], 1):
+        about = {name: value for name, value in values.items() if name in _Variant.model_fields}
+        try:
+            variant = check(_Variant, {"runs": header.runs} | about)
+        except InputError as error:
+            raise InputError(f"variant {number}: {error}") from None
+        if variant.label in labels:
+            raise InputError(f"two variants are labelled {variant.label!r}")
+        labels.add(variant.label)
+        own = _flat({name: value for name, value in values.items() if name not in about})
+        axes = _axes(variant.grid)
+        if twice := [name for name in axes if name in own]:
+            raise InputError(f"variant {number}: {twice[0]} is both a value and an axis: keep one")
+        yield variant, own, axes
+
+
+def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads `q.alpha = 0.2` as a table inside a table."""
+    flat = {}
+    for name, value in values.items():
+        if type(value) is dict and value:
+            flat |= {f"{name}.{inner}": item for inner, item in value.items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def _axes(grid: Mapping[str, Any]) -> dict[str, list[Any]]:
+    axes = {}
+    for name, values in _flat(grid).items():
+        if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
+            raise InputError(f"the axis {name} should be a list of values (got {values!r:.80})")
+        axes[name] = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    return axes
+
+
+def _place(label: str, point: Mapping[str, Any]) -> str:
+    parts = [f"variant {label!r}"] if label else []
+    parts += [f"{name}={as_text(value):.60}" for name, value in point.items()]
+    return f" [in {', '.join(parts)}]" if parts else ""
