@@ -12,8 +12,9 @@ import conv_agents
 import conv_envs
 from conv_agents.result import Result
 from conv_envs.settings import SETTINGS
-from conv_envs.validation import Checked, Count, Index, InputError, check, unknown
+from conv_envs.validation import InputError, check, unknown
 from conv_experiments.inputs import Inputs
+from conv_experiments.options import DEFAULT_LEARNERS, Options
 from conv_experiments.registry import FoundLearner
 from conv_experiments.store.cell import Cell, plain
 from conv_experiments.store.reading import RUN_COLUMNS
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from conv_agents import Learner
 
 Seed = Annotated[int, Field(ge=0, lt=2**53, strict=True)]  # exact in JSON and in a spreadsheet
-DEFAULT_LEARNERS = {"coordination": "gist-q", "lexicon": "multiple-q"}
 
 
 def run_seed(study_seed: int, run: int) -> int:
@@ -33,16 +33,6 @@ def run_seed(study_seed: int, run: int) -> int:
     if run == 0:
         return study_seed
     return int.from_bytes(hashlib.sha256(b"%d/%d" % (study_seed, run)).digest()[:8]) >> 11
-
-
-class Options(Checked):
-    """What a trial takes besides the game's settings and the learners' parameters."""
-
-    learner: Any = None
-    advice: bool = False
-    limit: Count | None = None
-    hold: Index = 50
-    play_on: bool = False
 
 
 class Member(NamedTuple):
@@ -108,13 +98,15 @@ class Trial:
         return replace(trial, settings=plain(trial._described(dict(checked) | network.settings)))
 
     @staticmethod
-    def require_accepted(names: Iterable[str], accepted: Collection[str]) -> None:
+    def require_accepted(
+        names: Iterable[str], accepted: Collection[str], kind: str = "setting or parameter"
+    ) -> None:
         for name in names:
             if name not in accepted:
                 if name in conv_agents.TeacherStudent.defaults("lexicon"):
                     raise InputError(f"{name} is a parameter of advice, which is off")
                 alike = [other for other in accepted if ("." in other) == ("." in name)]
-                raise unknown("setting or parameter", name, alike or accepted)
+                raise unknown(kind, name, alike)
 
     def cell(self, seed: int, runs: int, label: str = "") -> Cell:
         return Cell(label, self.game, self.settings | {"study_seed": seed}, self.identity, runs)
@@ -202,6 +194,7 @@ def _members(
         for name in learner.cls.defaults(game):
             keys = (parameter_key(game, name), f"learner.{name}", f"{learner.short_name}.{name}")
             accepted.update(keys)
-            parameters |= {name: values[key] for key in keys if key in values}
+            if given := [key for key in keys if key in values]:
+                parameters[name] = values[given[-1]]
         members.append(Member(learner, share, parameters))
     return tuple(members), accepted

@@ -2,11 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from queue import Queue
 from typing import Any
 
 import numpy as np
@@ -78,6 +81,12 @@ class Store:
                 done[run] = True
         return done
 
+    def times(self, cell: Cell) -> list[int | None]:
+        """The time to 90% of each stored run."""
+        query = "SELECT t90 FROM runs WHERE key = ? AND run < ?"
+        with transaction(self.folder) as database:
+            return [time for (time,) in database.execute(query, [cell.key, cell.planned])]
+
     def records(self, cell: Cell, histories: bool = False) -> list[Record]:
         """The cell's stored runs in order, with empty histories unless these are asked for."""
         columns = ", ".join(f'"{name}"' for name in Record._fields[:-1])
@@ -86,17 +95,33 @@ class Store:
         with transaction(self.folder) as database:
             return [Record(*row) for row in database.execute(query, [cell.key, cell.planned])]
 
-    def save(self, cell: Cell, records: Sequence[Record], failures: Sequence[Failure]) -> None:
-        with transaction(self.folder, write=True) as database:
-            _put_records(database, cell, records)
-            database.executemany(
-                "DELETE FROM failures WHERE key = ? AND run = ?",
-                [(cell.key, record.run) for record in records],
-            )
-            database.executemany(
-                "INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?)",
-                [(cell.key, *failure) for failure in failures],
-            )
+    @contextmanager
+    def saving(self) -> Iterator[Callable[[Cell, Sequence[Record], Sequence[Failure]], None]]:
+        """A function that saves runs. A thread does the writing, so no worker waits for the disk.
+
+        Whatever arrives during one write goes into the next. A write's error is raised by the
+        next call, or on leaving.
+        """
+        waiting: Queue[tuple[Cell, Sequence[Record], Sequence[Failure]]] = Queue(1000)
+        writes: deque[Future[None]] = deque()
+
+        def write() -> None:
+            if arrived := [waiting.get() for _ in range(waiting.qsize())]:
+                with transaction(self.folder, write=True) as database:
+                    for cell, records, failures in arrived:
+                        _put_records(database, cell, records)
+                        _put_failures(database, cell, records, failures)
+
+        def save(cell: Cell, records: Sequence[Record], failures: Sequence[Failure]) -> None:
+            while writes and writes[0].done():
+                writes.popleft().result()
+            waiting.put((cell, records, failures))
+            writes.append(writer.submit(write))
+
+        with ThreadPoolExecutor(1) as writer:
+            yield save
+        for last in writes:
+            last.result()
 
 
 def _put_cell(database: sqlite3.Connection, cell: Cell, position: int, added: bool) -> None:
@@ -115,6 +140,18 @@ def _put_records(database: sqlite3.Connection, cell: Cell, records: Iterable[Rec
     database.executemany(
         f"INSERT OR IGNORE INTO runs VALUES (?{', ?' * len(Record._fields)})",
         ((cell.key, *record) for record in records),
+    )
+
+
+def _put_failures(
+    database: sqlite3.Connection, cell: Cell, mended: Sequence[Record], failures: Sequence[Failure]
+) -> None:
+    database.executemany(
+        "DELETE FROM failures WHERE key = ? AND run = ?", [(cell.key, each.run) for each in mended]
+    )
+    database.executemany(
+        "INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?)",
+        [(cell.key, *failure) for failure in failures],
     )
 
 

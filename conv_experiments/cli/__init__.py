@@ -1,0 +1,46 @@
+"""The `convzoo` command. Commands import their work when they run, so `--help` answers at once."""
+
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from conv_envs.validation import InputError
+from conv_experiments.cli.listing import list_, network
+from conv_experiments.cli.run import run
+from conv_experiments.cli.studies import report, reproduce, sweep
+
+
+class _OneLineErrors(click.Group):
+    def main(self, *args: Any, **keywords: Any) -> Any:
+        try:
+            sys.exit(super().main(*args, **keywords | {"standalone_mode": False}))
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(2)
+        except click.ClickException as error:
+            _stop(f"Error: {error.format_message()}", error.exit_code)
+        except InputError as error:
+            _stop(f"Error: {error}", 2)
+        except (OSError, MemoryError) as error:
+            _stop(f"Error: {str(error) or 'out of memory'}", 1)
+        except click.Abort:
+            _stop("Interrupted.", 130)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    click.echo(" ".join(line.strip() for line in message.splitlines()), err=True)
+    sys.exit(status)
+
+
+@click.group(
+    cls=_OneLineErrors,
+    commands=[run, list_, network, sweep, report, reproduce],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="convention-zoo")
+def main() -> None:
+    """Watch conventions emerge among learning agents on a network.
+
+    Begin with: convzoo run coordination
+    """

@@ -1,0 +1,86 @@
+"""`convzoo list` and `convzoo network`."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from conv_envs.settings import SETTINGS
+from conv_envs.validation import InputError, check
+from conv_experiments.cli.options import as_json, flag, setting_help
+
+
+@click.command("list")
+@as_json
+def list_(as_json: bool) -> None:
+    """Show the games and learners, with their settings and defaults."""
+    from conv_agents import TeacherStudent
+    from conv_experiments.cli.tables import print_table
+    from conv_experiments.registry import registered
+    from conv_experiments.store.cell import as_text, plain
+
+    learners = {name: _about(name) for name in sorted(registered())}
+    advice = {game: TeacherStudent.defaults(game) for game in SETTINGS}
+    if as_json:
+        games = {game: dict(model()) for game, model in SETTINGS.items()}
+        click.echo(json.dumps(plain({"games": games, "learners": learners, "advice": advice})))
+        return
+    for game, model in SETTINGS.items():
+        rows = [
+            [flag(name), as_text(field.default), setting_help(field)]
+            for name, field in model.model_fields.items()
+        ]
+        print_table(["Setting", "Default", "Meaning"], rows, f"convzoo run {game}")
+    rows = [
+        [name, "", f"unavailable: {about['unavailable']}"]
+        if "unavailable" in about
+        else [name, ", ".join(about["needs"]), _by_game(about["defaults"])]
+        for name, about in learners.items()
+    ]
+    rows.append(["--advice", "", _by_game(advice)])
+    print_table(["Learner", "Observes", "Games, and the defaults of --param"], rows, "Learners")
+
+
+def _about(name: str) -> dict[str, Any]:
+    from conv_experiments.registry import find_learner
+
+    try:
+        cls = find_learner(name).cls
+    except InputError as error:
+        return {"unavailable": str(error)}
+    return {"needs": cls.needs, "defaults": {game: cls.defaults(game) for game in cls.games}}
+
+
+def _by_game(defaults: Mapping[str, Mapping[str, Any]]) -> str:
+    from conv_experiments.cli.tables import assignments
+
+    games: dict[str, list[str]] = {}
+    for game, values in defaults.items():
+        games.setdefault(assignments(values), []).append(game)
+    return "\n".join(f"{', '.join(names)}: {text}".rstrip(": ") for text, names in games.items())
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--columns", metavar="A,B", help="The two id columns, by name or counted from 1.")
+@as_json
+def network(file: Path, columns: str | None, as_json: bool) -> None:
+    """Show what a network file holds, and what was merged or dropped."""
+    from conv_envs.network_files import read_network
+
+    from conv_experiments.cli.tables import print_table
+    from conv_experiments.execution.batches import on_compiling
+    from conv_experiments.progress import Progress
+    from conv_experiments.store.cell import as_text, plain
+
+    progress = Progress()
+    with on_compiling(progress.compiling):
+        loaded = read_network(file, check(SETTINGS["coordination"], {"columns": columns}).columns)
+        summary = plain(loaded.summary())
+    progress.note(loaded.describe())
+    if as_json:
+        click.echo(json.dumps(summary))
+    else:
+        print_table([], [[name.replace("_", " "), as_text(v)] for name, v in summary.items()])

@@ -1,0 +1,124 @@
+"""The few figures that the terminal shows for a cell. Intervals and tests are in the report."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from conv_envs.settings import SETTINGS
+from conv_experiments.store import Cell
+from conv_experiments.store.records import Record, numbers
+
+CONVENTIONS_SHOWN = 3
+
+
+def censored_median(times: Iterable[int | None]) -> float | None:
+    """The Kaplan-Meier median of runs with one limit, or None if under half got there.
+
+    It equals `statistics.median`'s, whose imports would double the time of a small run.
+    """
+    ranked = sorted(math.inf if time is None else time for time in times)
+    middle = {ranked[(len(ranked) - 1) // 2], ranked[len(ranked) // 2]} if ranked else set()
+    return _mean(middle - {math.inf})
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None and not math.isnan(value)]
+    return math.fsum(known) / len(known) if known else None
+
+
+def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[str, Any]:
+    """Means are over all finished runs, converged or not."""
+    winners = Counter(record.convention for record in records if record.t90 is not None)
+    committed = [record for record in records if record.committed_at is not None]
+    summary = {
+        "runs": len(records),
+        "failed": failed,
+        "converged": winners.total(),
+        "converged_share": winners.total() / len(records) if records else None,
+        "median_t80": censored_median(record.t80 for record in records),
+        "median_t90": censored_median(record.t90 for record in records),
+        "time_unit": SETTINGS[cell.game].time_unit,
+        "observed": cell.settings["observe"],
+        "conventions": dict(winners.most_common()),
+    }
+    for name in ("adoption", "efficacy", "specificity", "measured_agents", "agreement", "groups"):
+        summary[name] = _mean(getattr(record, name) for record in records)
+    summary["largest_group"] = _mean(max(numbers(r.largest_groups), default=0) for r in records)
+    if cell.settings["committed_share"] or cell.settings["committed_agents"]:
+        summary["committed"] = len(committed)
+        summary["taken_over"] = sum(record.t_takeover is not None for record in committed)
+    return summary
+
+
+def run_as_json(record: Record) -> dict[str, Any]:
+    values = record._asdict()
+    del values["history"], values["version"]
+    values |= {name: numbers(values[name]) for name in ("convention", "largest_groups")}
+    return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in values.items()}
+
+
+def time_text(median: float | None, cell: Cell) -> str:
+    return f"over {cell.settings['limit']:,}" if median is None else _number(median)
+
+
+def share_text(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record]) -> list[list[str]]:
+    runs, unit = summary["runs"], summary["time_unit"]
+    median, mean = (" (median)", " (mean)") if runs > 1 else ("", "")
+    rows = [
+        ["Converged", f"{summary['converged']:,} of {runs:,} ({summary['converged_share']:.0%})"]
+    ]
+    if summary["failed"]:
+        rows.append(["Failed", f"{summary['failed']:,} more, left out of every figure"])
+    for share in (80, 90):
+        time = time_text(summary[f"median_t{share}"], cell)
+        rows.append([f"Time to {share}%{median}", f"{time} {unit}{'' if time == '1' else 's'}"])
+    measured = "all" if cell.settings["measure"] == "all" else "the largest component's"
+    agents = f"{measured} {_number(summary['measured_agents'])} agents"
+    agents += " that are not committed" if "committed" in summary else ""
+    rows.append([f"Adoption{mean}", f"{share_text(summary['adoption'])} of {agents}"])
+    rows.append([f"Efficacy{mean}", share_text(summary["efficacy"])])
+    if summary["specificity"] is not None:
+        rows.append([f"Specificity{mean}", f"{summary['specificity']:.2f}"])
+    rows.append(["Convention", _winners(cell, summary)])
+    local = (
+        f"{_number(summary['groups'])} group(s), the largest of "
+        f"{_number(summary['largest_group'])} agents; {share_text(summary['agreement'])} of edges agree"
+    )
+    rows.append([f"Local conventions{mean}", local])
+    if "committed" in summary:
+        rows.append(["Takeover", _takeover(summary, records)])
+    rows.append(["Observed", ", ".join(summary["observed"]) or "no blocks"])
+    plays, seconds = sum(r.plays for r in records), sum(r.seconds for r in records)
+    rows.append(["Work", f"{plays:,} plays in {seconds:.3g} s"])
+    return rows
+
+
+def _winners(cell: Cell, summary: dict[str, Any]) -> str:
+    kind = "action" if cell.game == "coordination" else "words"
+    winners = list(summary["conventions"].items())
+    if summary["runs"] == 1 and winners:
+        return f"{kind} {winners[0][0]}"
+    if len(winners) > CONVENTIONS_SHOWN and winners[0][1] == 1:
+        return "a different one in each converged run"
+    parts = [f"{kind} {choice} in {count:,} run(s)" for choice, count in winners]
+    if len(parts) > CONVENTIONS_SHOWN:
+        parts[CONVENTIONS_SHOWN:] = [f"{len(parts) - CONVENTIONS_SHOWN:,} more"]
+    return ", ".join(parts) or "none"
+
+
+def _takeover(summary: dict[str, Any], records: Sequence[Record]) -> str:
+    if not summary["committed"]:
+        return "none: the committed agents never began"
+    text = f"in {summary['taken_over']:,} of the {summary['committed']:,} run(s) where they began"
+    if mean := _mean(record.t_takeover for record in records):
+        text += f"; those took {_number(mean)} {summary['time_unit']}s on average"
+    return text

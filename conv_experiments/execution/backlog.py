@@ -1,0 +1,99 @@
+"""The runs that are still to play, handed out in batches sized by what each cell's runs cost."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from conv_experiments.execution.batches import BATCH_SECONDS, Batch, Outcome
+from conv_experiments.store.records import Failure
+from conv_experiments.study import Planned
+
+MAX_BATCH = 1000
+
+
+@dataclass
+class _Cell:
+    planned: Planned
+    waiting: np.ndarray  # True for each run that has not been handed out
+    left: int  # runs without an outcome
+    cursor: int = 0
+    played: int = 0
+    seconds: float = 0
+
+    @property
+    def cost(self) -> float | None:
+        return self.seconds / self.played if self.played else None
+
+    def take(self, count: int) -> list[int]:
+        runs: list[int] = []
+        while len(runs) < count and self.cursor < len(self.waiting):
+            window = self.waiting[self.cursor : self.cursor + count - len(runs)]
+            runs += (np.flatnonzero(window) + self.cursor).tolist()
+            self.cursor += len(window)
+        return runs
+
+    def measure(self, played: int, seconds: float) -> None:
+        if self.played == 1 and played:  # a first run may have paid for loading the kernels
+            self.seconds = min(self.seconds, seconds / played)
+        self.played += played
+        self.seconds += seconds if played else 0
+
+
+class Backlog:
+    """One run of every cell goes first, which finds faults early and gives the time left."""
+
+    def __init__(self, missing: Iterable[tuple[Planned, np.ndarray]]) -> None:
+        """`missing` has, for each cell, True for every run to play."""
+        self._cells: dict[str, _Cell] = {}
+        for planned, waiting in missing:  # cells that differ only in label share their runs
+            twin = self._cells.get(planned.cell.key)
+            if twin is None or len(twin.waiting) < len(waiting):
+                self._cells[planned.cell.key] = _Cell(planned, waiting, int(waiting.sum()))
+        self.total = sum(len(cell.waiting) for cell in self._cells.values())
+        self.left = sum(cell.left for cell in self._cells.values())
+        self._open = deque(cell for cell in self._cells.values() if cell.left)
+        self._first = deque(Batch(cell.planned, cell.take(1)) for cell in self._open)
+        self._suspects: set[tuple[str, int]] = set()
+
+    def take(self) -> Batch | None:
+        """The next batch, or None if every run is done or in someone's hands."""
+        if self._first:
+            return self._first.popleft()
+        while self._open:
+            cell = self._open[0]
+            count = int(0.8 * BATCH_SECONDS / cell.cost) if cell.cost else 1
+            if runs := cell.take(min(max(1, count), MAX_BATCH)):
+                return Batch(cell.planned, runs)
+            self._open.popleft()
+        return None
+
+    def settle(self, batch: Batch, outcome: Outcome) -> tuple[Batch, Outcome]:
+        """Note an outcome, and take back the runs that it did not reach."""
+        cell = self._cells[batch.planned.cell.key]
+        ended = len(outcome.records) + len(outcome.failures)
+        cell.measure(ended, outcome.seconds)
+        cell.left -= ended
+        self.left -= ended
+        if unplayed := batch.runs[ended:]:
+            self._first.appendleft(Batch(batch.planned, unplayed))
+        return batch, outcome
+
+    def crashed(self, batch: Batch, reason: str) -> tuple[Batch, Outcome]:
+        """A worker died with this batch. A run fails only if that happens to it twice alone."""
+        key = batch.planned.cell.key
+        if len(batch.runs) == 1:
+            if (key, batch.runs[0]) in self._suspects:
+                return self.settle(batch, Outcome([], [Failure(batch.runs[0], reason)], 0))
+            self._suspects.add((key, batch.runs[0]))
+        self._first.extend(Batch(batch.planned, [run]) for run in batch.runs)
+        return batch, Outcome([], [], 0)
+
+    def seconds_left(self) -> float | None:
+        """Work left for one core. Cells not yet tried are taken to be like the others."""
+        costs = [cell.cost for cell in self._cells.values() if cell.cost is not None]
+        if not costs:
+            return None
+        usual = sum(costs) / len(costs)
+        return sum(cell.left * (cell.cost or usual) for cell in self._cells.values())

@@ -1,0 +1,106 @@
+"""A batch of runs, and what a worker does with one."""
+
+import pickle
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import conv_envs
+from conv_envs.validation import InputError
+from conv_experiments.store.records import Failure, Record
+from conv_experiments.study import Planned
+from conv_experiments.trial import Trial, run_seed
+
+# Short runs travel and are saved together. This bounds the finished work that a crash can cost.
+BATCH_SECONDS = 0.25
+
+
+class Batch(NamedTuple):
+    planned: Planned
+    runs: list[int]
+
+
+class Outcome(NamedTuple):
+    """What became of a batch. Runs that are in neither list were not begun."""
+
+    records: list[Record]
+    failures: list[Failure]
+    seconds: float
+
+
+class Interrupted(BaseException):
+    """A watcher raises this to leave the run in hand unplayed."""
+
+
+def play(
+    trial: Trial, seed: int, runs: list[int], watch: Callable[[Any], None] | None = None
+) -> Outcome:
+    """Play runs of a study with this seed, until they are done or the batch's time is up."""
+    records, failures = [], []
+    started = time.perf_counter()
+    for run in runs:
+        own_seed = run_seed(seed, run)
+        try:
+            records.append(Record.of(trial.run(own_seed, watch), run, own_seed))
+        except Interrupted:
+            break
+        except (Exception, SystemExit) as error:
+            message = " ".join(f"{type(error).__name__}: {error}".split())
+            failures.append(Failure(run, message[:1000], traceback.format_exc()))
+        if time.perf_counter() - started > BATCH_SECONDS:
+            break
+    return Outcome(records, failures, time.perf_counter() - started)
+
+
+@lru_cache(maxsize=2)
+def pack(trial: Trial) -> bytes:
+    """The trial with its network and its learners' source, so a worker needs none of our files."""
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps(trial)
+    except (pickle.PicklingError, TypeError) as error:
+        learner = trial.settings["learner"]
+        raise InputError(f"{learner} can't be sent to workers ({error}): use jobs=1") from None
+
+
+_unpacking = threading.Lock()  # a Dask worker may have several threads
+
+
+@lru_cache(maxsize=2)
+def _unpack(parcel: bytes) -> Trial:
+    trial: Trial = pickle.loads(parcel)
+    for member in trial.members:
+        _ = member.learner.cls  # a worker that can't load it is at fault, not the runs
+    return trial
+
+
+def play_packed(parcel: bytes, rules: int, seed: int, runs: list[int]) -> Outcome:
+    if rules != conv_envs.RULES_VERSION:
+        raise InputError(
+            f"a worker has version {conv_envs.RULES_VERSION} of the rules and this machine has "
+            f"{rules}: install the same convention-zoo on both"
+        )
+    with _unpacking:
+        trial = _unpack(parcel)
+    return play(trial, seed, runs)
+
+
+@contextmanager
+def on_compiling(call: Callable[[], None]) -> Iterator[None]:
+    """Call back whenever Numba starts on a kernel that it doesn't have in its cache."""
+    from numba.core import event
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            call()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -1,0 +1,15 @@
+"""What a trial takes besides the game's settings and the learners' parameters."""
+
+from typing import Any
+
+from conv_envs.validation import Checked, Count, Index
+
+DEFAULT_LEARNERS = {"coordination": "gist-q", "lexicon": "multiple-q"}
+
+
+class Options(Checked):
+    learner: Any = None
+    advice: bool = False
+    limit: Count | None = None
+    hold: Index = 50
+    play_on: bool = False
