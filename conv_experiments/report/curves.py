@@ -1,0 +1,95 @@
+"""Adoption, efficacy and the converged share over time."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase
+
+from conv_agents.result import History, Result
+from conv_envs.settings import SETTINGS
+from conv_envs.validation import InputError, unknown
+from conv_experiments import statistics
+from conv_experiments.report.drawing import Line, Panel, draw
+from conv_experiments.statistics import Times
+
+MEASURES = ("adoption", "efficacy")
+MAX_POINTS = 1000
+LOG_TIME_FROM = 300  # a longer axis is logarithmic, or the early rise would be a wall
+CURVE_NOTE = (
+    "Mean over runs, with its 95% band. A run that has stopped keeps its last value, and the line "
+    "is dashed from the first stop on."
+)
+
+
+def mean_lines(label: str, histories: Iterable[History]) -> dict[str, Line]:
+    """Each measure's mean over all runs at every time.
+
+    A run that has stopped keeps its last value. Runs stop because they have converged, so
+    dropping them would leave the slow ones and bend the curve down.
+    """
+    recorded = [history for history in histories if len(history.time)]
+    if not recorded:
+        return {}
+    time = max((history.time for history in recorded), key=lambda times: times[-1])
+    if len(time) > MAX_POINTS:
+        time = time[np.unique(np.geomspace(1, len(time), MAX_POINTS).round().astype(int)) - 1]
+    first_stop = min(history.time[-1] for history in recorded)
+    lines = {}
+    for measure in MEASURES:
+        values = np.array([np.interp(time, each.time, getattr(each, measure)) for each in recorded])
+        mean, margin = values.mean(axis=0), np.full(len(time), math.nan)
+        if len(values) > 1:
+            margin = statistics.margin(values.std(axis=0, ddof=1), len(values))
+        low, high = np.clip([mean - margin, mean + margin], 0, 1)
+        lines[measure] = Line(label, time, mean, low, high, dashed_from=first_stop)
+    return lines
+
+
+def converged_line(label: str, times: Times, end: float) -> Line:
+    """The share of runs that have converged, from time 0 until `end` or the runs' limit."""
+    curve = times.curve
+    last = max(curve.time[-1], min(end, times.limit.max()))
+    before = statistics.share(0, len(times))
+    parts = (np.r_[first, part, part[-1]] for first, part in zip(before, curve[1:], strict=True))
+    return Line(label, np.r_[0, curve.time, last], *parts)
+
+
+def time_panel(measure: str, lines: Sequence[Line], title: str, unit: str) -> Panel:
+    return Panel(
+        "curves" if measure in MEASURES else "steps",
+        lines,
+        title,
+        x_label=f"Time ({unit})",
+        y_label=measure.capitalize() if measure in MEASURES else "Share of runs converged",
+        log_x=any(line.x[-1] > LOG_TIME_FROM for line in lines),
+        shares=True,
+    )
+
+
+def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel]:
+    """Adoption beside efficacy, each with a line for each entry of `lines`."""
+    return [time_panel(name, [each[name] for each in lines], "", unit) for name in MEASURES]
+
+
+def plot_runs(results: Sequence[Result], path: str | PathLike[str], title: str = "") -> Path:
+    """Draw adoption and efficacy over time for runs of one setting, in the format of `path`."""
+    file = Path(path)
+    formats = set(FigureCanvasBase.get_supported_filetypes()) - {"pgf"}  # that one runs LaTeX
+    if file.suffix[1:].lower() not in formats:
+        raise unknown("plot format", file.suffix, (f".{name}" for name in formats))
+    label = "1 run" if len(results) == 1 else f"mean of {len(results):,} runs, with its 95% band"
+    if len({result.history.time[-1] for result in results if len(result.history.time)}) > 1:
+        label += "; dashed once stopped runs keep their last value"
+    lines = mean_lines(label, (result.history for result in results))
+    if not lines:
+        raise InputError("there is nothing to plot: results should hold a run with a history")
+    unit = f"{SETTINGS[results[0].game].time_unit}s"
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draw(measure_panels([lines], unit), 2, [file], title)
+    except OSError as error:
+        raise InputError(f"can't write the plot {file}: {error.strerror}") from None
+    return file

@@ -1,0 +1,99 @@
+"""Tables and figures, and the files that they go into. A user's text stays text in each."""
+
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: Sequence[dict[str, str]]  # the text under each heading; every row has the same ones
+    note: str = ""
+    text_columns: int = 1  # these come first and align left; the rest hold numbers
+    folded: bool = False  # a page shows only the caption until it is clicked
+
+    @property
+    def headings(self) -> list[str]:
+        return list(self.rows[0])
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path  # a PNG file, with a PDF of the same name beside it
+    caption: str
+
+    @property
+    def data(self) -> str:
+        return base64.b64encode(self.path.read_bytes()).decode()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    notes: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    pictures: Sequence[Picture] = ()
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: list[Section] = field(default_factory=list)
+
+
+_LATEX = {
+    **{sign: rf"\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*-"},  # or they would join the \\ or dash before them
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "∞": r"$\infty$",
+}
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text)
+
+
+def latex_text(text: str) -> str:
+    return _one_line(text).translate(str.maketrans(_LATEX))
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<|$&~]|\b_|_\b", r"\\\g<0>", _one_line(text))
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=jinja2.select_autoescape(["html"]),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(latex=latex_text, markdown=markdown_text)
+
+
+def write_document(document: Document, path: Path) -> Path:
+    """Write `document` as HTML, Markdown or LaTeX (tables only), by the suffix of `path`."""
+    template = _TEMPLATES.get_template(f"document{path.suffix}")
+    path.write_text(template.render(document=document), encoding="utf-8")
+    return path
+
+
+def write_csv(frame: pl.DataFrame, path: Path) -> None:
+    """Write `frame`, with a quote before any text that a spreadsheet would run as a formula."""
+    text = pl.col(pl.String)
+    formula = text.str.contains(r"^(\s*[=+\-@]|[\t\r])") & ~text.str.contains(r"^-\d+(\.\d+)?$")
+    frame.with_columns(pl.when(formula).then("'" + text).otherwise(text).name.keep()).write_csv(
+        path
+    )

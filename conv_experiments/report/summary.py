@@ -1,0 +1,119 @@
+"""Data frames with a row for each cell, and for each comparison of two."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from os import PathLike
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from conv_experiments import statistics
+from conv_experiments.report.samples import Sample, samples_of
+from conv_experiments.report.traits import describe, grouped
+from conv_experiments.statistics import Estimate
+from conv_experiments.store import Results, load
+from conv_experiments.store.cell import as_text
+
+ALL_PAIRS_UP_TO = 6  # learners in one setting; more are each compared with the first
+
+Source = Results | str | PathLike[str]
+
+
+class Comparison(NamedTuple):
+    setting: str
+    baseline: Sample
+    other: Sample
+    speed_up: Estimate
+    p_value: float | None
+    p_holm: float | None
+
+
+def summarise(results: Source) -> pl.DataFrame:
+    """A row for each current cell of a folder or of `Results`: its statistics, then its settings.
+
+    Each estimate has a 95% interval in the columns NAME_low and NAME_high. What the runs cannot
+    tell, such as a median past the limit, is null.
+    """
+    return summary_frame(_samples(results))
+
+
+def compare(results: Source) -> pl.DataFrame:
+    """Speed-ups and log-rank tests between the learners that played the same game settings.
+
+    `speed_up` is the baseline's median time to 90% over the other's: above 1, `other` is faster.
+    """
+    return comparison_frame(comparisons(_samples(results)))
+
+
+def _samples(results: Source) -> list[Sample]:
+    return samples_of(results if isinstance(results, Results) else load(results))
+
+
+def comparisons(samples: Sequence[Sample]) -> list[Comparison]:
+    started = [sample for sample in samples if len(sample.runs)]
+    found = []
+    for (_, condition), alike in grouped(
+        started, lambda each: (each.cell.game, each.traits.part(each.traits.condition))
+    ).items():
+        few = len(alike) <= ALL_PAIRS_UP_TO
+        pairs = list(combinations(alike, 2)) if few else [(alike[0], each) for each in alike[1:]]
+        p_values = [statistics.log_rank(first.t90, second.t90) for first, second in pairs]
+        for (first, second), *tests in zip(pairs, p_values, statistics.holm(p_values), strict=True):
+            speed_up = statistics.speed_up(first.t90, second.t90)
+            found.append(Comparison(describe(dict(condition)), first, second, speed_up, *tests))
+    return found
+
+
+def _columns(name: str, estimate: Estimate) -> dict[str, float | None]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+
+
+def _frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
+    """Columns of mixed types become text, and those with no value at all are numbers."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    frame = pl.DataFrame({name: [row.get(name) for row in rows] for name in names}, strict=False)
+    return frame.cast({pl.Null: pl.Float64})
+
+
+def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:
+    rows = []
+    for sample in samples:
+        cell = sample.cell
+        row: dict[str, Any] = {
+            "cell": cell.id,
+            "name": sample.name,
+            "label": cell.label,
+            "game": cell.game,
+            "planned": cell.planned,
+            "runs": len(sample.runs),
+            "failed": sample.failed,
+            "waiting": sample.waiting,
+            "converged": len(sample.converged),
+            "committed_runs": len(sample.takeover),
+        }
+        for name, estimate in sample.estimates.items():
+            row |= _columns(name, estimate)
+        row["seconds"] = float(sample.runs["seconds"].sum())
+        for name, value in cell.settings.items():
+            column = f"setting.{name}" if name in row else name
+            row[column] = as_text(value) if isinstance(value, list | dict) else value
+        rows.append(row)
+    return _frame(rows)
+
+
+def comparison_frame(found: Sequence[Comparison]) -> pl.DataFrame:
+    sides = ("baseline", "other")
+    texts = ["game", "setting", *(s + end for s in sides for end in ("", "_cell", "_observe"))]
+    numbers = [*_columns("speed_up", Estimate()), "log_rank_p", "log_rank_p_holm"]
+    rows = [
+        (
+            each.other.cell.game,
+            each.setting,
+            *(each.baseline.method, each.baseline.cell.id, each.baseline.observed),
+            *(each.other.method, each.other.cell.id, each.other.observed),
+            *(*each.speed_up, each.p_value, each.p_holm),
+        )
+        for each in found
+    ]
+    schema = {**dict.fromkeys(texts, str), **dict.fromkeys(numbers, float)}
+    return pl.DataFrame(rows, schema, orient="row")

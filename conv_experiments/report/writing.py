@@ -1,0 +1,96 @@
+"""Write everything that `convzoo report` makes of a folder."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from conv_envs.validation import InputError
+from conv_experiments.report import tables
+from conv_experiments.report.document import Document, Section, write_csv, write_document
+from conv_experiments.report.figures import game_figures
+from conv_experiments.report.samples import MAX_HISTORIES, Sample, samples_of
+from conv_experiments.report.summary import comparison_frame, comparisons, summary_frame
+from conv_experiments.report.traits import grouped
+from conv_experiments.report.wording import counted
+from conv_experiments.store import FILE_NAME, Results, StoreError, load
+
+PAGE = "report.html"
+
+
+def write_report(folder: str | PathLike[str]) -> Path:
+    """Write report.html, the CSV files, summary.tex and the figures into `folder`.
+
+    The study may be unfinished. A folder made by `convzoo reproduce` gets the reproduction's page.
+    """
+    from conv_experiments.reproduce import pages
+
+    folder = Path(folder)
+    if not (folder / FILE_NAME).exists() and (papers := pages.papers_in(folder)):
+        return pages.write_pages(papers, folder)
+    results = load(folder)
+    samples = samples_of(results)
+    found = comparisons(samples)
+    with writing_into(folder):
+        write_csv(results.runs, folder / "runs.csv")
+        write_csv(summary_frame(samples), folder / "summary.csv")
+        write_csv(comparison_frame(found), folder / "comparisons.csv")
+        sections, for_latex = list(tables.trouble_sections(samples)), []
+        games = grouped(samples, lambda sample: sample.cell.game)
+        for game, cells in games.items():
+            main = [tables.times_table(cells), tables.takeover_table(cells)]
+            compared = tables.comparison_table([x for x in found if x.other.cell.game == game])
+            lesser = [tables.end_table, tables.winners_table, tables.settings_table]
+            all_tables = [*main, compared, *(table(cells) for table in lesser)]
+            sections.append(Section(f"The {game} game", tables=all_tables))
+            title = f"Figures of the {game} game" if len(games) > 1 else "Figures"
+            if pictures := game_figures(cells, folder):
+                sections.append(Section(title, pictures=pictures))
+            for_latex.append(Section(game, tables=main))
+        sections.append(_about(results, samples))
+        write_document(Document("", for_latex), folder / "summary.tex")
+        return write_page(Document(f"Study: {folder.resolve().name}", sections), folder)
+
+
+@contextmanager
+def writing_into(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except StoreError:
+        raise
+    except OSError as error:
+        raise InputError(f"can't write the report into {folder}: {error}") from None
+
+
+def write_page(document: Document, folder: Path) -> Path:
+    """Write report.html, and remove the figures that only the page before it showed."""
+    page = folder / PAGE
+
+    def figures() -> set[bytes]:
+        return set(re.findall(rb'<figure data-file="([\w-]+)">', page.read_bytes()))
+
+    before = figures() if page.exists() else set()
+    write_document(document, page)
+    for stem in before - figures():
+        for kind in ("png", "pdf"):
+            (folder / f"{stem.decode()}.{kind}").unlink(missing_ok=True)
+    return page
+
+
+def _about(results: Results, samples: Sequence[Sample]) -> Section:
+    versions = ", ".join(results.runs["version"].unique().sort())
+    notes = [
+        f"{counted(len(results.runs), 'run')} in {counted(len(samples), 'cell')}, played in "
+        f"{results.runs['seconds'].sum():,.1f} s in all"
+        + (f" by Convention Zoo {versions}." if versions else "."),
+        "Beside this page are runs.csv, summary.csv, comparisons.csv, summary.tex and the figures.",
+    ]
+    if any(len(sample.runs) > MAX_HISTORIES for sample in samples):
+        notes.append(f"Adoption and efficacy curves use a cell's first {MAX_HISTORIES:,} runs.")
+    if earlier := len(results.earlier_runs):
+        notes.append(
+            f"The store also keeps {counted(earlier, 'run')} of cells that the study no longer "
+            "has. Nothing here uses them."
+        )
+    return Section("About these results", notes)

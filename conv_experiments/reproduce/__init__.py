@@ -1,0 +1,6 @@
+"""The studies of the two papers, and the page that sets their results beside the papers' own."""
+
+import lazy_loader
+
+# Names load on first use (see __init__.pyi), so that listing the parts imports no plotting.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

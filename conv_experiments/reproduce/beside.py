@@ -1,0 +1,52 @@
+"""Show a paper's figures beside ours. They are only ever shown."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from conv_experiments.report import wording
+from conv_experiments.report.drawing import Line
+from conv_experiments.report.samples import Sample
+
+Parts = Mapping[str, list[Sample]]  # the cells of each part; none if it has not been run
+
+
+@cache
+def published() -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath("published.toml").read_text("utf-8"))
+
+
+def printed(figure: float | str | None, decimals: int = 0) -> str:
+    """A paper's number, or its mark for a missing one. A row that is ours alone has neither."""
+    return f"{figure:,.{decimals}f}" if isinstance(figure, int | float) else figure or ""
+
+
+def printed_line(label: str, figures: Mapping[float, float | str]) -> Line:
+    numbers = {x: y for x, y in figures.items() if not isinstance(y, str)}
+    no_bar = np.full(len(numbers), np.nan)
+    return Line(label, np.array(list(numbers)), np.array(list(numbers.values())), no_bar, no_bar)
+
+
+def observed(sample: Sample | None) -> dict[str, str]:
+    return {"Observes": sample.observed if sample else ""}
+
+
+def our_mean(sample: Sample | None, time: str = "t90") -> str:
+    if sample is None:
+        return "not run"
+    return wording.with_interval(sample.estimates[f"{time}_converged_mean"])
+
+
+def our_times(sample: Sample | None) -> dict[str, str]:
+    return {
+        "Our mean": our_mean(sample),
+        "Our median": wording.median_time(sample.t90) if sample else "",
+        "Converged": wording.reached(sample.t90) if sample else "",
+    }
+
+
+TIMES_NOTE = "Our mean is over the runs that converged; the median allows for those that did not."

@@ -1,0 +1,156 @@
+"""The lexicon paper: its tables and figures."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from conv_experiments import statistics
+from conv_experiments.report import curves, figures, wording
+from conv_experiments.report.document import Picture, Section, Table
+from conv_experiments.report.drawing import Panel
+from conv_experiments.report.samples import Sample
+from conv_experiments.reproduce import beside
+from conv_experiments.reproduce.beside import Parts
+from conv_experiments.reproduce.lexicon_claims import (
+    ADDED,
+    MR_ADVISED,
+    NETWORKS,
+    PROPOSED,
+    SETTLING,
+    SPREADING,
+    settled_efficacy,
+)
+from conv_experiments.reproduce.verdicts import find
+
+TITLE = "The lexicon paper"
+INTRODUCTION = (
+    "Wang, Lu, Hao, Wei and Leung, “Efficient Convention Emergence through Decoupled Reinforcement "
+    "Social Learning with Teacher-Student Mechanism”, AAMAS 2018. The paper gives no learning "
+    "rate, exploration rate, discount, noise, episode length or rewiring rate, so those are our "
+    "choice, and our episodes may not be the length of its time steps. It does not define SRA, "
+    "FGJ or TA: a verdict on those is a verdict on our reconstructions."
+)
+
+
+def sections(parts: Parts, folder: Path) -> Iterator[Section]:
+    if samples := parts["table2"]:
+        note = (
+            f"The paper's means are over 50 runs, and X marks a method that never got there. "
+            f"{beside.TIMES_NOTE} Our specificity is the mean at the end of all runs. The last "
+            "three rows of each table are our additions."
+        )
+        tables = [_table_2(samples, network) for network in NETWORKS]
+        yield Section("Table 2", [note], tables, [_table_2_figure(samples, folder)])
+    if samples := parts["table3"]:
+        yield Section("Table 3", tables=[_table_3(samples)])
+        pictures = [
+            *_over_time(samples, PROPOSED, folder, 1),
+            *_over_time(samples, (MR_ADVISED, *SPREADING), folder, 2),
+        ]
+        yield Section("Figures 1 and 2", pictures=pictures)
+    if samples := parts["figure3"]:
+        note = (
+            "The sizes are our choice: n concepts and n words make a space of n to the power n "
+            "lexicons. We don't test the paper's remark that time grows nearly exponentially, "
+            "which depends on the axis."
+        )
+        yield _swept("Figure 3", note, samples, "n_concepts=n_words", folder / "lexicon-figure3")
+    if samples := parts["budgets"]:
+        note = "The paper gives no figures for these. Both budgets are varied together."
+        stem = folder / "lexicon-budgets"
+        yield _swept("Advice budgets", note, samples, "ask_budget=give_budget", stem)
+
+
+def _specificity(sample: Sample | None) -> dict[str, str]:
+    return {"Our specificity": wording.specificity(sample) if sample else ""}
+
+
+def _table_2(samples: Sequence[Sample], network: str) -> Table:
+    rows = []
+    for method in (*PROPOSED, *SPREADING, *ADDED):
+        paper = beside.published()["lexicon"][network].get(method, {})
+        sample = find(samples, label=method, network=network)
+        to_80 = beside.our_mean(sample, "t80")
+        if sample and not sample.t80.reached.all():
+            to_80 += f" ({wording.reached(sample.t80)})"
+        rows.append(
+            {"Method": method}
+            | beside.observed(sample)
+            | {"80%: paper": beside.printed(paper.get("t80")), "80%: our mean": to_80}
+            | {"90%: paper": beside.printed(paper.get("t90"))}
+            | {f"90%: {name.lower()}": text for name, text in beside.our_times(sample).items()}
+            | {"Paper's specificity": beside.printed(paper.get("specificity"), 2)}
+            | _specificity(sample)
+        )
+    return Table(f"Episodes to 80% and 90% on {network} networks", rows, text_columns=2)
+
+
+def _table_2_figure(samples: Sequence[Sample], folder: Path) -> Picture:
+    methods = (*PROPOSED, *SPREADING, *ADDED)
+    panels = []
+    for network in NETWORKS:
+        paper = beside.published()["lexicon"][network]
+        places: list[tuple[float, str]] = list(enumerate(methods))
+        theirs = {x: paper[method]["t90"] for x, method in places if method in paper}
+        ours = {
+            x: cell for x, name in places if (cell := find(samples, label=name, network=network))
+        }
+        lines = [
+            figures.points_line("our median", ours, "t90_median"),
+            beside.printed_line("the paper's mean", theirs),
+        ]
+        panels.append(
+            Panel("points", lines, network, "", "Episodes to 90%", log_y=True, categories=methods)
+        )
+    caption = f"Table 2 as the paper prints it and as we measure it. {figures.POINT_NOTE}"
+    return figures.save(panels, 3, folder / "lexicon-table2", caption)
+
+
+def _table_3(samples: Sequence[Sample]) -> Table:
+    rows = []
+    for network in NETWORKS:
+        for method, paper in beside.published()["lexicon"][network].items():
+            sample = find(samples, label=method, network=network)
+            ours = dict.fromkeys(("Our efficacy", "At episode", "Runs settled"), "")
+            if sample:
+                settled = settled_efficacy(sample)
+                ours = {
+                    "Our efficacy": wording.with_interval(statistics.mean(settled, most=1), 3),
+                    "At episode": f"{sample.limit:,}",
+                    "Runs settled": f"{len(settled)}/{len(sample.runs)}",
+                }
+            rows.append(
+                {"Network": network, "Method": method}
+                | beside.observed(sample)
+                | {"Paper's efficacy": beside.printed(paper["efficacy"], 3)}
+                | ours
+                | _specificity(sample)
+            )
+    note = (
+        "Ours is the share of matches in a run's last 20 episodes, over the settled runs: those "
+        f"that had converged at least {SETTLING} episodes before. The learners still explore then."
+    )
+    return Table("Efficacy after convergence", rows, note, text_columns=3)
+
+
+def _over_time(
+    samples: Sequence[Sample], methods: Sequence[str], folder: Path, number: int
+) -> Iterator[Picture]:
+    cells = [find(samples, label=method, network="small-world") for method in methods]
+    lines = [curves.mean_lines(cell.cell.label, cell.histories()) for cell in cells if cell]
+    if lines:
+        caption = f"Figure {number}: small-world networks. Mean over runs, with its 95% band."
+        panels = curves.measure_panels(lines, "episodes")
+        yield figures.save(panels, 2, folder / f"lexicon-figure{number}", caption)
+
+
+def _swept(title: str, note: str, samples: Sequence[Sample], axis: str, stem: Path) -> Section:
+    rows = [
+        {"Cell": sample.name}
+        | beside.observed(sample)
+        | beside.our_times(sample)
+        | _specificity(sample)
+        for sample in samples
+    ]
+    table = Table("Episodes to 90% on random networks", rows, beside.TIMES_NOTE, text_columns=2)
+    pictures = figures.against(samples, axis, ["t90_median"], stem, "Time to convention")
+    return Section(title, [note], [table], list(pictures))

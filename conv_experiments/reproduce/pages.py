@@ -1,0 +1,161 @@
+"""The page of a reproduction: verdicts first, then the tables and figures, then the method."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from conv_envs.settings import SETTINGS
+from conv_envs.validation import InputError
+from conv_experiments.report import tables, wording
+from conv_experiments.report.document import Document, Section, Table, write_csv, write_document
+from conv_experiments.report.samples import Sample, samples_of
+from conv_experiments.report.summary import summary_frame
+from conv_experiments.report.writing import write_page, writing_into
+from conv_experiments.reproduce import gist, lexicon, lexicon_claims
+from conv_experiments.reproduce.beside import Parts
+from conv_experiments.reproduce.parts import PARTS, parts_of
+from conv_experiments.reproduce.verdicts import Claim
+from conv_experiments.statistics import MIN_RUNS
+from conv_experiments.store import FILE_NAME, load
+
+PAPERS = {
+    "gist": (gist.TITLE, gist.INTRODUCTION, gist.claims, gist.sections),
+    "lexicon": (lexicon.TITLE, lexicon.INTRODUCTION, lexicon_claims.claims, lexicon.sections),
+}
+VERDICT_NOTE = (
+    "A case holds if the 95% interval from our runs lies wholly on the claim's side of the test, "
+    "and doesn't hold if it lies wholly on the other. A claim holds if all its cases do, and "
+    "doesn't if any one doesn't. A speed-up is a ratio of median times to 90%. Intervals are not "
+    f"corrected for the number of cases, and most need {MIN_RUNS} runs a cell."
+)
+
+
+def write_reproduction(paper: str, folder: str | PathLike[str]) -> Path:
+    """Write report.html, reproduction.md, CSV files and figures from the parts under `folder`.
+
+    Parts may be missing or unfinished.
+    """
+    parts = parts_of(paper)
+    if paper not in papers_in(Path(folder)):
+        raise InputError(f"{folder} holds no part of the {paper} paper: {', '.join(parts)}")
+    return write_pages([paper], Path(folder))
+
+
+def papers_in(folder: Path) -> list[str]:
+    return [
+        paper
+        for paper, parts in PARTS.items()
+        if any((folder / name / FILE_NAME).is_file() for name in parts)
+    ]
+
+
+def write_pages(papers: Sequence[str], folder: Path) -> Path:
+    sections: list[Section] = []
+    runs, summaries, cases = [], [], []
+    with writing_into(folder):
+        for paper in papers:
+            title, introduction, judge, present = PAPERS[paper]
+            parts = {name: _samples(folder / name) for name in PARTS[paper]}
+            claims = judge(parts)
+            sections += _trouble(paper, parts)
+            sections.append(Section(title, [introduction], _claim_tables(claims)))
+            sections += present(parts, folder)
+            sections.append(_method(paper, parts))
+            cases += _cases(paper, claims)
+            for name, samples in parts.items():
+                if samples:
+                    part = pl.lit(name).alias("part")
+                    runs.append(samples[0].results.runs.select(part, pl.all()))
+                    summaries.append(summary_frame(samples).select(part, pl.all()))
+        for name, frames in (("runs", runs), ("summary", summaries)):
+            joined = pl.concat(frames or [pl.DataFrame()], how="diagonal_relaxed")
+            write_csv(joined, folder / f"{name}.csv")
+        write_csv(pl.DataFrame(cases), folder / "claims.csv")
+        document = Document("Reproduction", sections)
+        write_document(document, folder / "reproduction.md")
+        return write_page(document, folder)
+
+
+def _samples(folder: Path) -> list[Sample]:
+    store = folder / FILE_NAME
+    return samples_of(load(folder)) if store.is_file() and store.stat().st_size else []
+
+
+def _trouble(paper: str, parts: Parts) -> Iterable[Section]:
+    if missing := [f"{name} ({what})" for name, what in PARTS[paper].items() if not parts[name]]:
+        yield Section("Parts not run", [f"No runs yet: {'; '.join(missing)}."], warning=True)
+    yield from tables.trouble_sections([sample for part in parts.values() for sample in part])
+
+
+def _claim_tables(claims: Sequence[Claim]) -> list[Table]:
+    overall = [
+        {
+            "No.": str(number),
+            "Claim": claim.text,
+            "Our test": claim.test,
+            "Verdict": claim.verdict,
+            "Cases for / against / open": claim.tally,
+        }
+        for number, claim in enumerate(claims, 1)
+    ]
+    detail = [
+        {
+            "No.": str(number),
+            "Case": name,
+            "Observes": " / ".join(sample.observed for sample in case.samples),
+            "Verdict": case.verdict,
+            "Evidence": case.evidence,
+        }
+        for number, claim in enumerate(claims, 1)
+        for name, case in claim.cases.items()
+    ]
+    return [
+        Table("Claims", overall, VERDICT_NOTE, text_columns=4),
+        Table("The evidence for each case", detail, text_columns=5, folded=True),
+    ]
+
+
+def _cases(paper: str, claims: Sequence[Claim]) -> list[dict[str, str]]:
+    return [
+        {"paper": paper, "claim": claim.text, "test": claim.test, "verdict": claim.verdict.value}
+        | {"case": name, "case_verdict": case.verdict.value, "evidence": case.evidence}
+        for claim in claims
+        for name, case in claim.cases.items()
+    ]
+
+
+def _span(values: Iterable[int]) -> str:
+    ordered = sorted(set(values))
+    return f"{ordered[0]:,}" + (f" to {ordered[-1]:,}" if len(ordered) > 1 else "")
+
+
+def _method(paper: str, parts: Parts) -> Section:
+    started = {name: samples for name, samples in parts.items() if samples}
+    rows = [
+        {
+            "Part": name,
+            "For": PARTS[paper][name],
+            "Cells": str(len(samples)),
+            "Runs a cell": _span(len(sample.runs) for sample in samples),
+            "Agents": _span(sample.cell.settings["n_agents"] for sample in samples),
+            f"Limit ({samples[0].unit})": _span(sample.limit for sample in samples),
+            "Core-seconds": wording.number(float(samples[0].results.runs["seconds"].sum())),
+        }
+        for name, samples in started.items()
+    ]
+    notes = [
+        f"Made by convzoo reproduce {paper}. Brackets hold 95% intervals. The paper's figures are "
+        "only shown: they enter no computation."
+    ]
+    for sample in (sample for samples in started.values() for sample in samples):
+        defaults = SETTINGS[sample.cell.game]()
+        if sample.limit < (full := defaults.max_cycles // defaults.rounds_per_unit):
+            notes.append(
+                f"The paper lets a run last {full:,} {sample.unit}. Ours stop at the limits below, "
+                "and one that has not converged by then is censored."
+            )
+            break
+    note = "Core-seconds add up the time that each run spent playing, on one core."
+    return Section("Method", notes, [Table("What was run", rows, note, text_columns=2)])

@@ -1,0 +1,40 @@
+"""Each paper's reproduction is a few studies, which are swept into folders of their own."""
+
+from collections.abc import Collection
+
+from conv_envs.validation import unknown
+from conv_experiments.study import SHIPPED, Study
+
+PARTS = {
+    "gist": {
+        "table1": "Table 1",
+        "sign": "the sign of gist-Q's c",
+        "variants": "our two harder games",
+    },
+    "lexicon": {
+        "table2": "Table 2",
+        "table3": "Table 3 and Figures 1 and 2",
+        "figure3": "Figure 3",
+        "budgets": "advice budgets",
+    },
+}
+
+
+def parts_of(paper: str) -> dict[str, str]:
+    if paper not in PARTS:
+        raise unknown("paper", paper, PARTS)
+    return PARTS[paper]
+
+
+def studies(
+    paper: str, runs: int | None = None, only: Collection[str] = ()
+) -> list[tuple[str, Study]]:
+    """The name and study of each of the paper's parts, or of `only` these, with `runs` a cell."""
+    parts = parts_of(paper)
+    wanted = [only] if isinstance(only, str) else only
+    for name in wanted:
+        if name not in parts:
+            raise unknown(f"part of the {paper} paper", name, parts)
+    chosen = [name for name in parts if not wanted or name in wanted]
+    loaded = [(name, Study.load(SHIPPED / f"{paper}-{name}.toml")) for name in chosen]
+    return [(name, study if runs is None else study.with_runs(runs)) for name, study in loaded]
