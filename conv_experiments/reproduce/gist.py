@@ -1,6 +1,5 @@
 """The gist paper: its Table 1, its claims, and two harder games of our own."""
 
-import json
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -35,8 +34,8 @@ def _cell(parts: Parts, mode: str, share: float, learner: str) -> Sample | None:
 
 def _negative_c(sample: Sample) -> np.ndarray:
     """For each run that converged, the share of agents whose c sums below zero at its end."""
-    learned = (json.loads(text or "{}") for text in sample.converged["learned"])
-    return np.array([each["negative_c"] for each in learned if "negative_c" in each])
+    runs, column = sample.converged, "learned.negative_c"
+    return runs[column].to_numpy() if column in runs else np.empty(0)
 
 
 def _c_is_negative(parts: Parts, mode: str, hold: int) -> Finding:
