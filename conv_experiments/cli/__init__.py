@@ -5,9 +5,7 @@ from typing import Any, NoReturn
 
 import click
 
-from conv_envs.validation import InputError
 from conv_experiments.cli.listing import list_, network
-from conv_experiments.cli.run import run
 from conv_experiments.cli.studies import report, reproduce, sweep
 
 
@@ -20,7 +18,11 @@ class _OneLineErrors(click.Group):
             sys.exit(2)
         except click.ClickException as error:
             _stop(f"Error: {error.format_message()}", error.exit_code)
-        except InputError as error:
+        except ValueError as error:
+            from conv_envs.validation import InputError
+
+            if not isinstance(error, InputError):
+                raise
             _stop(f"Error: {error}", 2)
         except (OSError, MemoryError) as error:
             _stop(f"Error: {str(error) or 'out of memory'}", 1)
@@ -31,6 +33,31 @@ class _OneLineErrors(click.Group):
 def _stop(message: str, status: int) -> NoReturn:
     click.echo(" ".join(line.strip() for line in message.splitlines()), err=True)
     sys.exit(status)
+
+
+class _Games(click.Group):
+    """A game's flags come from its settings, which are imported only when they are wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from conv_envs.settings import SETTINGS
+
+        return list(SETTINGS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        from conv_envs.validation import unknown
+        from conv_experiments.cli.run import game_command
+
+        if cmd_name not in self.list_commands(ctx):
+            raise unknown("game", cmd_name, self.list_commands(ctx))
+        return game_command(cmd_name)
+
+
+@click.group(cls=_Games, subcommand_metavar="GAME [FLAGS]...")
+def run() -> None:
+    """Play a game, and see whether a convention emerges.
+
+    Each game lists its own flags, as in: convzoo run lexicon --help
+    """
 
 
 @click.group(

@@ -1,15 +1,12 @@
 """`convzoo list` and `convzoo network`."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from conv_envs.settings import SETTINGS
-from conv_envs.validation import InputError, check
-from conv_experiments.cli.options import as_json, flag, setting_help
+from conv_experiments.cli.options import as_json, flag, print_json
 
 
 @click.command("list")
@@ -17,6 +14,8 @@ from conv_experiments.cli.options import as_json, flag, setting_help
 def list_(as_json: bool) -> None:
     """Show the games and learners, with their settings and defaults."""
     from conv_agents import TeacherStudent
+    from conv_envs.settings import SETTINGS
+    from conv_experiments.cli.run import setting_help
     from conv_experiments.cli.tables import print_table
     from conv_experiments.registry import registered
     from conv_experiments.store.cell import as_text, plain
@@ -25,7 +24,7 @@ def list_(as_json: bool) -> None:
     advice = {game: TeacherStudent.defaults(game) for game in SETTINGS}
     if as_json:
         games = {game: dict(model()) for game, model in SETTINGS.items()}
-        click.echo(json.dumps(plain({"games": games, "learners": learners, "advice": advice})))
+        print_json(plain({"games": games, "learners": learners, "advice": advice}))
         return
     for game, model in SETTINGS.items():
         rows = [
@@ -44,6 +43,7 @@ def list_(as_json: bool) -> None:
 
 
 def _about(name: str) -> dict[str, Any]:
+    from conv_envs.validation import InputError
     from conv_experiments.registry import find_learner
 
     try:
@@ -69,7 +69,8 @@ def _by_game(defaults: Mapping[str, Mapping[str, Any]]) -> str:
 def network(file: Path, columns: str | None, as_json: bool) -> None:
     """Show what a network file holds, and what was merged or dropped."""
     from conv_envs.network_files import read_network
-
+    from conv_envs.settings import SETTINGS
+    from conv_envs.validation import check
     from conv_experiments.cli.tables import print_table
     from conv_experiments.execution.batches import on_compiling
     from conv_experiments.progress import Progress
@@ -81,6 +82,6 @@ def network(file: Path, columns: str | None, as_json: bool) -> None:
         summary = plain(loaded.summary())
     progress.note(loaded.describe())
     if as_json:
-        click.echo(json.dumps(summary))
+        print_json(summary)
     else:
         print_table([], [[name.replace("_", " "), as_text(v)] for name, v in summary.items()])

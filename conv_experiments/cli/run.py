@@ -1,11 +1,13 @@
 """`convzoo run GAME`: its flags. The work is in `running`."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
 
 import click
+from pydantic.fields import FieldInfo
 
-from conv_envs.settings import SETTINGS
-from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, jobs, setting_options
+from conv_envs.settings import SETTINGS, GameSettings
+from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, flag, jobs
 from conv_experiments.options import DEFAULT_LEARNERS, Options
 
 GAMES = {
@@ -14,19 +16,11 @@ GAMES = {
 }
 
 
-@click.group()
-def run() -> None:
-    """Play a game with a learner, and see whether a convention emerges.
-
-    Each game lists its own flags, as in: convzoo run lexicon --help
-    """
-
-
-def _add_command(game: str) -> None:
+def game_command(game: str) -> click.Command:
     unit = f"{SETTINGS[game].time_unit}s"
     hold = Options.model_fields["hold"].default
 
-    @run.command(game, help=GAMES[game])
+    @click.command(game, help=GAMES[game])
     @click.option(
         "--learner",
         metavar="NAME",
@@ -42,13 +36,13 @@ def _add_command(game: str) -> None:
         multiple=True,
         help="A parameter of the learner or of advice. q.alpha=0.2 is for one learner of a mix.",
     )
-    @click.option("--runs", type=RUNS, default=1, metavar="N", help="Runs to play.  [default: 1]")
+    @click.option("--runs", type=RUNS, default=1, metavar="N", help="Runs to play.")
     @click.option(
         "--seed",
         type=click.IntRange(0, 2**53 - 1),
         default=0,
         metavar="S",
-        help="The first run's seed, from which the others' follow.  [default: 0]",
+        help="The first run's seed, from which the others' follow.",
     )
     @click.option("--limit", metavar="T", help=f"Give up after this many {unit}.")
     @click.option(
@@ -66,7 +60,32 @@ def _add_command(game: str) -> None:
         run_game(game, **options)
 
     command.params += setting_options(SETTINGS[game])
+    return command
 
 
-for _game in SETTINGS:
-    _add_command(_game)
+def setting_help(field: FieldInfo) -> str:
+    choices = list(_choices(field.annotation))
+    text = field.description or ""
+    return f"{text} ({', '.join(choices)})" if len(choices) > 1 else text
+
+
+def _choices(annotation: Any) -> Iterator[str]:
+    for part in get_args(annotation):
+        yield from [part] if get_origin(annotation) is Literal else _choices(part)
+
+
+def setting_options(model: type[GameSettings]) -> list[click.Parameter]:
+    """The values stay text. The model converts and checks them, as it does in Python."""
+    options: list[click.Parameter] = []
+    for name, field in model.model_fields.items():
+        text = setting_help(field)
+        text = f"{text[:1].upper()}{text[1:]}."
+        if name == "observe":
+            text += "  [default: what the learner needs]"
+        elif field.default not in (None, (), False):
+            text += f"  [default: {field.default}]"
+        if field.annotation is bool:
+            options.append(click.Option([flag(name)], is_flag=True, default=None, help=text))
+        else:
+            options.append(click.Option([flag(name)], metavar="VALUE", help=text))
+    return options

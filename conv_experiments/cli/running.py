@@ -1,6 +1,5 @@
 """The work of `convzoo run`."""
 
-import json
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout
@@ -10,20 +9,23 @@ from typing import Any
 import click
 import numpy as np
 
+from conv_agents import TeacherStudent
 from conv_envs.settings import SETTINGS
 from conv_envs.validation import InputError
 from conv_experiments.cli import summary
-from conv_experiments.cli.options import require_writable
+from conv_experiments.cli.options import flag, print_json, require_writable
 from conv_experiments.execution import local
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import on_compiling
 from conv_experiments.inputs import Inputs
+from conv_experiments.options import Options
+from conv_experiments.population import parameter_key
 from conv_experiments.progress import Progress
 from conv_experiments.store import Cell, Store
 from conv_experiments.store.records import Failure, Record
 from conv_experiments.study import Planned
 from conv_experiments.sweeps import Tally, collect
-from conv_experiments.trial import Trial, parameter_key
+from conv_experiments.trial import Trial
 
 
 def run_game(
@@ -55,7 +57,7 @@ def run_game(
     if as_json:
         settings = {"game": game, **trial.settings, "runs": runs, "seed": seed}
         listed = [summary.run_as_json(record) for record in records]
-        click.echo(json.dumps({"settings": settings, "summary": figures, "runs": listed}))
+        print_json({"settings": settings, "summary": figures, "runs": listed})
     elif records:
         from conv_experiments.cli.tables import print_table
 
@@ -77,16 +79,22 @@ def run_game(
 
 def _trial(game: str, values: dict[str, Any], parameters: Sequence[str], inputs: Inputs) -> Trial:
     given = {}
+    advice = TeacherStudent.defaults(game)
     for parameter in parameters:
         name, equals, value = (part.strip() for part in parameter.partition("="))
         if not equals or not name:
             raise InputError(f"--param should be NAME=VALUE, as in alpha=0.2 (got {parameter!r})")
         owner, dot, name = name.rpartition(".")
         name = name.replace("-", "_")
-        given[owner + dot + name if owner else parameter_key(game, name)] = value
+        is_plain = not owner and not (values["advice"] and name in advice)
+        given[parameter_key(game, name) if is_plain else owner + dot + name] = value
     trial = Trial.resolve(game, values | given, inputs, strict=False)
-    allowed = {key for key in trial.accepted if key == parameter_key(game, key)}
-    Trial.require_accepted(given, allowed, "parameter")
+    for key in given.keys() - trial.accepted:
+        name = key.removeprefix("learner.")
+        if name in SETTINGS[game].model_fields or name in Options.model_fields:
+            raise InputError(f"{name} is not a parameter of this learner: use {flag(name)}")
+        allowed = {key.removeprefix("learner.") for key in trial.accepted if "." in key}
+        Trial.require_accepted([name], allowed | advice.keys() & trial.accepted, "parameter")
     return trial
 
 

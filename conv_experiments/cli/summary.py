@@ -1,5 +1,6 @@
 """The few figures that the terminal shows for a cell. Intervals and tests are in the report."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -52,10 +53,9 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
 
 
 def run_as_json(record: Record) -> dict[str, Any]:
-    values = record._asdict()
+    values = record._asdict() | {"learned": json.loads(record.learned)}
     del values["history"], values["version"]
-    values |= {name: numbers(values[name]) for name in ("convention", "largest_groups")}
-    return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in values.items()}
+    return values | {name: numbers(values[name]) for name in ("convention", "largest_groups")}
 
 
 def time_text(median: float | None, cell: Cell) -> str:
@@ -91,7 +91,8 @@ def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record])
     rows.append(["Convention", _winners(cell, summary)])
     local = (
         f"{_number(summary['groups'])} group(s), the largest of "
-        f"{_number(summary['largest_group'])} agents; {share_text(summary['agreement'])} of edges agree"
+        f"{_number(summary['largest_group'])} agents; "
+        f"{share_text(summary['agreement'])} of edges agree"
     )
     rows.append([f"Local conventions{mean}", local])
     if "committed" in summary:

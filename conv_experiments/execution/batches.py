@@ -49,6 +49,8 @@ def play(
         except Interrupted:
             break
         except (Exception, SystemExit) as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # as Numba passes it on
+                raise error.__cause__ from None
             message = " ".join(f"{type(error).__name__}: {error}".split())
             failures.append(Failure(run, message[:1000], traceback.format_exc()))
         if time.perf_counter() - started > BATCH_SECONDS:

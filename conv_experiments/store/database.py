@@ -24,7 +24,8 @@ TABLES = (
         adoption REAL, efficacy REAL, specificity REAL, convention TEXT NOT NULL,
         measured_agents INTEGER NOT NULL, agreement REAL, "groups" INTEGER NOT NULL,
         largest_groups TEXT NOT NULL, committed_at INTEGER, t_takeover INTEGER,
-        plays INTEGER NOT NULL, seconds REAL NOT NULL, history BLOB NOT NULL,
+        plays INTEGER NOT NULL, seconds REAL NOT NULL, learned TEXT NOT NULL,
+        history BLOB NOT NULL,
         PRIMARY KEY (key, run)
     )""",
     """CREATE TABLE failures (

@@ -48,7 +48,7 @@ class Results:
 
     folder: Path
     cells: list[Cell]  # the study's in its order, then added ones, then those not current
-    runs: "pl.DataFrame"  # a row for each finished run of a current cell
+    runs: "pl.DataFrame"  # a current cell's finished runs: RUN_COLUMNS, learned.NAME, settings
     failures: "pl.DataFrame"  # cell, run, error and traceback of the runs that raised
     earlier_runs: "pl.DataFrame"  # like `runs`, for the cells that are not current
 
@@ -73,7 +73,7 @@ def load(folder: str | PathLike[str]) -> Results:
     planned = "USING (key) WHERE run < planned AND current = ? ORDER BY added, position, id, run"
     with transaction(Path(folder)) as database:
         cells = read_cells(database)
-        query = f"SELECT {columns} FROM cells JOIN runs {planned}"
+        query = f"SELECT {columns}, learned FROM cells JOIN runs {planned}"
         current, earlier = (database.execute(query, [flag]).fetchall() for flag in (True, False))
         query = f"SELECT id, run, error, traceback FROM cells JOIN failures {planned}"
         failed = database.execute(query, [True]).fetchall()
@@ -109,7 +109,12 @@ def _frame(rows: list[Any], cells: Sequence[Cell]) -> "pl.DataFrame":
             *(_column(name, [each.get(name) for each in described]) for name in names),
         ]
     )
-    runs = pl.DataFrame(rows, RUN_COLUMNS, orient="row")
+    runs = pl.DataFrame(rows, RUN_COLUMNS | {"learned": str}, orient="row")
+    findings = [json.loads(text) for text in runs["learned"]]
+    runs = runs.drop("learned").with_columns(
+        pl.Series(f"learned.{name}", [each.get(name) for each in findings], pl.Float64)
+        for name in sorted({name for each in findings for name in each})
+    )
     return runs.join(settings, on="cell", maintain_order="left")
 
 

@@ -1,5 +1,6 @@
 """A run's result as a row of the store, with its history thinned."""
 
+import json
 import zlib
 from functools import cache
 from importlib import metadata
@@ -7,7 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from conv_agents.result import History, LocalConventions, Result
+from conv_agents.result import History, Result
+from conv_envs.metrics import LocalConventions
 
 # Every time up to 64, then 16 for each doubling. All runs share it, so their curves line up.
 TIME_GRID = np.concatenate([np.arange(64), np.round(2 ** np.arange(6, 40, 1 / 16))]).astype(int)
@@ -34,6 +36,7 @@ class Record(NamedTuple):
     t_takeover: int | None
     plays: int
     seconds: float
+    learned: str  # the learner's findings, as JSON
     history: bytes
 
     @classmethod
@@ -57,6 +60,7 @@ class Record(NamedTuple):
             t_takeover=_whole(result.t_takeover),
             plays=int(result.plays),
             seconds=float(result.seconds),
+            learned=json.dumps({name: float(value) for name, value in result.learned.items()}),
             history=pack_history(result),
         )
 
@@ -79,6 +83,7 @@ class Record(NamedTuple):
             plays=self.plays,
             seconds=self.seconds,
             history=unpack_history(self.history),
+            learned=json.loads(self.learned),
         )
 
 

@@ -1,0 +1,81 @@
+"""Who plays: one learner or a mix, and which parameters are whose."""
+
+import inspect
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import conv_agents
+from conv_envs.settings import SETTINGS
+from conv_envs.validation import InputError
+from conv_experiments.options import Options
+from conv_experiments.registry import FoundLearner
+from conv_experiments.store.reading import RUN_COLUMNS
+
+
+class Member(NamedTuple):
+    """A learner, and its share of the population."""
+
+    learner: FoundLearner
+    share: float
+    parameters: dict[str, Any]
+
+
+def parameter_key(game: str, name: str) -> str:
+    """A learner's parameter goes by its plain name, unless that means something else."""
+    taken = [SETTINGS[game].model_fields, Options.model_fields, RUN_COLUMNS, ("game", "runs")]
+    taken.append(conv_agents.TeacherStudent.defaults(game))
+    return f"learner.{name}" if any(name in names for names in taken) else name
+
+
+def read_population(learner: Any) -> list[tuple[Any, float]]:
+    """Read one learner, "gist-q=0.3+q=0.7", or a list of (learner, share) pairs."""
+    if isinstance(learner, type) or (isinstance(learner, str) and "=" not in learner):
+        return [(learner, 1.0)]
+    try:
+        pairs = learner
+        if isinstance(learner, str):
+            pairs = [part.rsplit("=", 1) for part in re.split(r"\s*\+\s*", learner.strip())]
+        shares = [(name, float(share)) for name, share in pairs]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"learner should be a name, or a mix such as 'gist-q=0.3+q=0.7' (got {learner!r:.80})"
+        ) from None
+    if not all(share >= 0 for _, share in shares) or abs(sum(s for _, s in shares) - 1) > 1e-6:
+        raise InputError(f"the learners' shares should be 0 or more and sum to 1 (got {learner!r})")
+    return [(name, share) for name, share in shares if share]
+
+
+def deal_parameters(
+    game: str, found: list[tuple[FoundLearner, float]], values: Mapping[str, Any]
+) -> tuple[tuple[Member, ...], set[str]]:
+    """Deal out the parameters. `q.alpha` is for q alone, and beats `alpha`, which is for all."""
+    if len({learner.short_name for learner, _ in found}) < len(found):
+        raise InputError("the learners of a mix should have different names")
+    members, accepted = [], set()
+    for learner, share in found:
+        parameters = {}
+        own_keywords = inspect.signature(learner.cls).parameters
+        for name, default in learner.cls.defaults(game).items():
+            keys = (parameter_key(game, name), f"learner.{name}", f"{learner.short_name}.{name}")
+            accepted.update(keys)
+            if given := [key for key in keys if key in values]:
+                value = values[given[-1]]
+                parameters[name] = _typed(name, value, default) if name in own_keywords else value
+        members.append(Member(learner, share, parameters))
+    return tuple(members), accepted
+
+
+def _typed(name: str, value: Any, default: Any) -> Any:
+    """A command line gives text, and nothing else converts a keyword of a class's own __init__."""
+    if not isinstance(value, str) or isinstance(default, str):
+        return value
+    try:
+        return None if value.lower() == "none" else json.loads(value.lower())
+    except ValueError:
+        if isinstance(default, int | float):
+            raise InputError(
+                f"{name} should be like its default, {default} (got {value!r})"
+            ) from None
+        return value
