@@ -13,7 +13,7 @@ from conv_envs.validation import InputError
 if TYPE_CHECKING:
     import networkx
 
-_State = tuple[Sequence[Hashable], np.ndarray, np.ndarray]
+_State = tuple[Sequence[Hashable], np.ndarray, np.ndarray, str]
 
 
 class Network:
@@ -26,6 +26,7 @@ class Network:
     offsets: np.ndarray  # int64
     neighbours: np.ndarray  # int32
     degree: np.ndarray  # int32
+    report: str  # for a network from a file: what was found, merged, dropped and ignored
 
     def __init__(self, labels: Sequence[Hashable], sources: ArrayLike, targets: ArrayLike) -> None:
         """Link agents by number. Direction is ignored, and self-loops and repeats are dropped."""
@@ -40,13 +41,13 @@ class Network:
         offsets = _spread(keys, len(labels), neighbours)
         if offsets[-1] < 0.9 * len(neighbours):  # don't hold on to the room left by repeats
             neighbours = neighbours[: offsets[-1]].copy()
-        self.__setstate__((labels, offsets, neighbours[: offsets[-1]]))
+        self.__setstate__((labels, offsets, neighbours[: offsets[-1]], ""))
 
     def __getstate__(self) -> _State:
-        return self.labels, self.offsets, self.neighbours
+        return self.labels, self.offsets, self.neighbours, self.report
 
     def __setstate__(self, state: _State) -> None:
-        self.labels, self.offsets, self.neighbours = state
+        self.labels, self.offsets, self.neighbours, self.report = state
         self.degree = (self.offsets[1:] - self.offsets[:-1]).astype(np.int32)
         for array in (self.offsets, self.neighbours, self.degree):
             array.setflags(write=False)
@@ -89,7 +90,7 @@ class Network:
         if fault:
             raise InputError(f"can't rewire: the edge ({one}, {other}) {_FAULTS[fault]}")
         network = object.__new__(type(self))
-        network.__setstate__((self.labels, offsets, neighbours))
+        network.__setstate__((self.labels, offsets, neighbours, ""))
         return network
 
     def agents_labelled(self, labels: Iterable[Hashable]) -> np.ndarray:

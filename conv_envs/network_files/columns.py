@@ -1,0 +1,170 @@
+"""Which two columns of an edge list hold the node ids."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+from numbers import Integral
+
+from conv_envs.network_files.cells import counts_up, kind_of, number
+from conv_envs.network_files.headers import is_measure, named_pairs
+from conv_envs.network_files.report import listed
+from conv_envs.network_files.table import Row
+from conv_envs.validation import InputError, unknown
+
+Columns = tuple[str, str]
+Pair = tuple[int, int]
+
+_MAX_COMPARED = 12  # columns
+
+
+def check_columns(columns: Sequence[str | int] | None) -> Columns | None:
+    if columns is None:
+        return None
+    given = columns.split(",") if isinstance(columns, str) else columns
+    if (
+        not isinstance(given, Sequence)
+        or len(given) != 2
+        or any(isinstance(item, bool) or not isinstance(item, str | Integral) for item in given)
+    ):
+        raise InputError(f"--columns should be two names, or numbers from 1 (got {columns!r:.80})")
+    return str(given[0]).strip(), str(given[1]).strip()
+
+
+def find_columns(columns: Columns, names: Row, width: int) -> Pair:
+    """The places of the columns that the user chose. Digits always count places."""
+    folded = [name.casefold() for name in names]
+    places = []
+    for column in columns:
+        if re.fullmatch(r"-?[0-9]{1,9}", column):
+            if not 1 <= int(column) <= width:
+                raise InputError(f"--columns counts from 1 to {width} here (got {column})")
+            places.append(int(column) - 1)
+        elif not names:
+            raise InputError(
+                f"no header names {column!r}: give --columns numbers from 1 to {width}"
+            )
+        elif names.count(column) == 1:
+            places.append(names.index(column))
+        elif folded.count(column.casefold()) == 1:
+            places.append(folded.index(column.casefold()))
+        elif column.casefold() in folded:
+            raise InputError(f"several columns are named {column!r}: give --columns numbers")
+        else:
+            raise unknown("--columns name", column, map(repr, filter(None, names[:30])))
+    if places[0] == places[1]:
+        raise InputError(f"--columns should be two different columns (got {', '.join(columns)})")
+    return places[0], places[1]
+
+
+class _Column:
+    def __init__(self, rows: Sequence[Row], place: int) -> None:
+        self.cells = [row[place] if place < len(row) else "" for row in rows]
+        self.counts = Counter(filter(None, self.cells))
+        self.kind = kind_of(self.counts)
+        self.may_be_ids = self.kind in ("whole", "text") and bool(self.counts)
+
+    def rises(self) -> bool:
+        """Whether it is sorted, as times, layers and row numbers are."""
+        if self.kind == "text":
+            return False
+        values = [number(cell) or 0 for cell in self.cells]
+        return self.kind == "time" or values == sorted(values)
+
+
+class _Match:
+    """How much two columns look like the two ends of edges."""
+
+    def __init__(self, one: _Column, other: _Column) -> None:
+        shared = one.counts.keys() & other.counts.keys()
+        sizes = len(one.counts), len(other.counts)
+        self.loops = sum(a == b != "" for a, b in zip(one.cells, other.cells, strict=True))
+        self.overlap = len(shared) / max(1, sum(sizes) - len(shared))
+        self.is_plausible = (
+            one.may_be_ids
+            and other.may_be_ids
+            and 10 * min(sizes) >= max(sizes)
+            and 4 * self.loops <= len(one.cells)
+        )
+        # Unrelated columns agree now and then by chance; the two ends of an edge don't.
+        by_chance = sum(one.counts[cell] * other.counts[cell] for cell in shared) / len(one.cells)
+        self.shuns_loops = self.loops == 0 and by_chance >= 5
+
+
+def guess_columns(names: Row, head: Sequence[Row], sample: Sequence[Row], width: int) -> Pair:
+    """The id columns by their names or else their values, unless that leaves a doubt."""
+    named = [
+        pair
+        for pair in named_pairs(names)
+        if all(_Column(head, place).kind != "time" for place in pair)
+    ]
+    if len(named) == 1 and not _is_positional(names, named[0]):
+        return named[0]
+    if [name.lower() for name in names[:2]] in (["id", "label"], ["id", "name"]) and not named:
+        raise InputError("this looks like a table of nodes. Give the table of edges, or --columns")
+    places = [p for p in range(width) if p >= len(names) or not is_measure(names[p])]
+    if len(places) < 2 or (len(named) > 1 and not _is_positional(names, named[0])):
+        raise _doubt(names, width, named[0] if named else None)
+    places = places[:_MAX_COMPARED]
+    pair, is_sure = _by_values([_Column(sample, p) for p in places], _Column(head, places[0]))
+    if not is_sure:
+        raise _doubt(names, width, (places[pair[0]], places[pair[1]]))
+    return places[pair[0]], places[pair[1]]
+
+
+def _is_positional(names: Row, pair: Pair) -> bool:
+    """Names such as V1, V2, V3 only number the columns."""
+    stem = names[pair[0]].rstrip("0123456789")
+    return sum(name.rstrip("0123456789") == stem for name in names) > 2 or (
+        len(names[pair[0]]) == 1 and names[pair[0]] not in "iu" and len(names) > 2
+    )
+
+
+def _by_values(columns: list[_Column], first_rows: _Column) -> tuple[Pair, bool]:
+    """The likeliest pair, and whether it is beyond doubt. The first two get the benefit of it."""
+    first, second, *others = columns
+    matches = {
+        (i, j): _Match(columns[i], columns[j])
+        for i, j in itertools.combinations(range(len(columns)), 2)
+    }
+    usual = matches.pop((0, 1))
+    are_ids = usual.overlap > 0 or (first.may_be_ids and second.may_be_ids)
+    if not others:
+        return (0, 1), are_ids
+    is_numbered = len(first_rows.cells) > 2 and counts_up(first_rows.cells)
+    rivals = [
+        pair
+        for pair, match in matches.items()
+        if match.is_plausible
+        and (
+            match.overlap > 2 * usual.overlap
+            or (match.shuns_loops and usual.loops > 0 and 2 * match.overlap > usual.overlap)
+            or (
+                is_numbered
+                and pair == (1, 2)
+                and not match.loops
+                and match.overlap > usual.overlap / 2
+            )
+        )
+    ]
+    if rivals:
+        best = max(rivals, key=lambda pair: (matches[pair].shuns_loops, matches[pair].overlap))
+        is_time_first = best == (1, 2) and first.rises() and matches[best].shuns_loops
+        return best, is_time_first and matches[best].overlap > 2 * usual.overlap
+    if usual.overlap > 0:
+        return (0, 1), 2 * usual.loops <= len(first.cells)
+    alike = [
+        c
+        for c in others
+        if c.may_be_ids and len(c.counts) > 1 and c.kind in (first.kind, second.kind)
+    ]
+    return (0, 1), are_ids and not alike
+
+
+def _doubt(names: Row, width: int, likeliest: Pair | None) -> InputError:
+    one, other = likeliest or (0, 1)
+    among = listed(names) if names else f"the {width} columns"
+    return InputError(
+        f"can't tell which two of {among} hold node ids. Choose them with --columns "
+        f"(columns= in Python), as in --columns {one + 1},{other + 1}"
+    )

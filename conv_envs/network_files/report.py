@@ -1,0 +1,76 @@
+"""What a parser found in a file, and the account of it that users get."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conv_envs.network import Network
+
+
+@dataclass
+class Listing:
+    """A file's nodes and edges as it lists them, repeats and self-loops included."""
+
+    format: str
+    labels: Sequence[str]
+    sources: Sequence[int] | np.ndarray
+    targets: Sequence[int] | np.ndarray
+    ignored: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class NetworkFile:
+    """A network, and how it differs from the file that it came from."""
+
+    path: Path
+    network: Network
+    format: str
+    self_loops: int  # nodes whose link to themselves was dropped
+    repeats: int  # entries that named a pair again, in either direction
+    ignored: tuple[str, ...]
+    notes: tuple[str, ...]  # readings that were chosen
+
+    def summary(self) -> dict[str, Any]:
+        """The counts and remarks, ready for JSON."""
+        sizes = np.bincount(self.network.components)
+        return {
+            "format": self.format,
+            "nodes": self.network.n_agents,
+            "edges": self.network.n_edges,
+            "self_loops": self.self_loops,
+            "repeats": self.repeats,
+            "isolated": int(np.count_nonzero(self.network.degree == 0)),
+            "components": int(np.count_nonzero(sizes)),
+            "largest_component": int(sizes.max()),
+            "ignored": list(self.ignored),
+            "notes": list(self.notes),
+        }
+
+    def describe(self) -> str:
+        """One line: what was found, merged, dropped and ignored."""
+        nodes, edges = self.network.n_agents, self.network.n_edges
+        parts = [f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"]
+        if self.repeats:
+            parts.append(f"merged {counted(self.repeats, 'repeated or reversed edge')}")
+        if self.self_loops:
+            parts.append(f"dropped {counted(self.self_loops, 'self-loop')}")
+        if self.ignored:
+            parts.append(f"ignored {', '.join(self.ignored)}")
+        if len(parts) == 1:
+            parts.append("nothing merged, dropped or ignored")
+        line = f"{self.path.name} ({self.format}): {'; '.join([*parts, *self.notes])}"
+        return "".join(letter if letter.isprintable() else " " for letter in line)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names, cut short enough for a one-line message."""
+    shown = ", ".join(f"{name[:30]!r}" for name in names[:6])
+    return shown + (f" and {len(names) - 6:,} more" if len(names) > 6 else "")
