@@ -131,7 +131,7 @@ def claims(parts: Parts) -> list[Claim]:
                     find(parts["variants"], label=label, learner=rival),
                     2,
                 )
-                for label, rival in product(VARIANTS, RIVALS)
+                for label, rival in product(VARIANTS, ("q", "multiple-q"))
             },
         ),
     ]
