@@ -65,9 +65,16 @@ def per_agent(function: Callable[..., None]) -> Callable[..., None]:
     A large population is split among threads, so the loop must write only to its own agents'
     rows. Every index is checked. It can't allocate, which spares it all reference counting.
     """
-    loop = _compile(function, boundscheck=True, _nrt=False)
+    return _split(_compile(function, boundscheck=True, _nrt=False))
 
-    @wraps(function)
+
+def per_agent_with_scratch(function: Callable[..., None]) -> Callable[..., None]:
+    """Like `per_agent`, for a loop that allocates working arrays."""
+    return _split(kernel(function))
+
+
+def _split(loop: Any) -> Callable[..., None]:
+    @wraps(loop.py_func)
     def over_agents(n_agents: int, *arguments: Any) -> None:
         if n_agents < MIN_AGENTS_FOR_THREADS or _threads == 1:
             loop(0, n_agents, *arguments)

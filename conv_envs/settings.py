@@ -64,6 +64,8 @@ class GameSettings(Checked):
     committed_from: Index | Literal["convention"] = _setting(
         0, "the time at which they commit, or 'convention': once one has formed"
     )
+    committed_threshold: Share = _setting(0.9, "the adoption at which 'convention' has formed")
+    committed_hold: Index = _setting(50, "how long that convention must have held")
     committed_choice: Annotated[tuple[Index, ...], Listed] | None = _setting(
         None, "their action, or their word for each concept; by default a rival of the leader"
     )
@@ -147,6 +149,7 @@ class LexiconSettings(GameSettings):
     n_agents: Count = _setting(1000, "size of a generated network", ge=2)
     observe: Annotated[tuple[Block, ...], Listed] = _setting(("values",), "observation blocks")
     max_cycles: Count = _setting(1_200_000, "rounds until truncation")
+    committed_threshold: Share = _setting(0.8, "spoken adoption at which 'convention' has formed")
     n_concepts: Count = _setting(10, "concepts to name")
     n_words: Count = _setting(10, "words to choose from", ge=2)
     rounds_per_episode: Count = _setting(20, "rounds in one of the paper's episodes")
@@ -174,7 +177,9 @@ class LexiconSettings(GameSettings):
             raise ValueError("observe: the neighbour_payoffs block is for the coordination game")
         if frequencies is not None and transitions is not None:
             raise ValueError("give concept_frequencies or concept_transitions, not both")
-        if frequencies is not None and (len(frequencies) != self.n_concepts or not any(frequencies)):
+        if frequencies is not None and (
+            len(frequencies) != self.n_concepts or not any(frequencies)
+        ):
             raise ValueError(
                 f"concept_frequencies should be n_concepts={self.n_concepts} weights, not all 0"
             )

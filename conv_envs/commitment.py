@@ -1,0 +1,56 @@
+"""Committed agents: who they are, when they begin and what they insist on."""
+
+import numpy as np
+
+from conv_envs.metrics import Crossing, Leader
+from conv_envs.network import Network
+from conv_envs.settings import GameSettings
+from conv_envs.validation import InputError
+
+
+class Commitment:
+    """One run's committed minority. `since` and `choice` are None until it begins."""
+
+    def __init__(self, settings: GameSettings, network: Network, rng: np.random.Generator) -> None:
+        self.agents = _place(settings, network, rng)
+        self.since: int | None = None
+        self.choice: tuple[int, ...] | None = None
+        self.waiting = len(self.agents) > 0
+        self._settings = settings
+        self._formed = Crossing(settings.committed_threshold, settings.committed_hold)
+
+    def begins(self, time: int, leader: Leader | None) -> bool:
+        """Called after `time` whole units, while waiting: do they commit now?"""
+        settings = self._settings
+        if leader is not None:
+            self._formed.update(time, *leader)
+        if settings.committed_from == "convention":
+            self.waiting = self._formed.time is None
+        else:
+            self.waiting = time < settings.committed_from
+        if not self.waiting:
+            self.since, self.choice = time, settings.committed_choice or self._rival(leader)
+        return not self.waiting
+
+    def _rival(self, leader: Leader | None) -> tuple[int, ...]:
+        """The next action up for every concept, or action c for concept c if nothing leads yet."""
+        concepts, actions = self._settings.shape
+        rival = np.arange(concepts) if leader is None else np.add(leader.convention, 1)
+        return tuple((rival % actions).tolist())
+
+
+def _place(settings: GameSettings, network: Network, rng: np.random.Generator) -> np.ndarray:
+    if settings.committed_agents:
+        return np.unique(network.agents_labelled(settings.committed_agents))
+    if not settings.committed_share:
+        return np.empty(0, np.int64)
+    count = round(settings.committed_share * network.n_agents)
+    if count == 0:
+        raise InputError(
+            f"committed_share={settings.committed_share} of {network.n_agents} agents is nobody: "
+            "give 0, or enough for one agent"
+        )
+    order = rng.permutation(network.n_agents)
+    if settings.committed_placement == "degree":
+        order = order[np.argsort(-network.degree[order], kind="stable")]
+    return order[:count]

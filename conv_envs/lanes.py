@@ -1,0 +1,144 @@
+"""Sixteen float32 values at a time, for kernels.
+
+A table's rows are too short for Numba to vectorise loops over them, so these few operations say
+it outright, in portable LLVM vectors. Loads and stores never reach past the end of their row.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from conv_envs.jit import helper
+
+WIDTH = 16
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class _Lanes(types.Type):
+    pass
+
+
+LANES = _Lanes("Lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    vector = builder.insert_element(ir.VectorType(value.type, WIDTH)(None), value, _INT32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, WIDTH)(None))
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _window(context: Any, builder: Any, kind: Any, row: Any, start: Any) -> tuple[Any, ...]:
+    """The address of row[start], which lanes lie inside the row, and the row's vector type."""
+    array = context.make_array(kind)(context, builder, row)
+    left = builder.sub(builder.extract_value(array.shape, 0), start)
+    left = builder.trunc(_call(builder, "llvm.smin.i64", _INT64, left, _INT64(WIDTH)), _INT32)
+    numbers = ir.VectorType(_INT32, WIDTH)(list(range(WIDTH)))
+    inside = builder.icmp_signed("<", numbers, _repeat(builder, left))
+    vector = ir.VectorType(context.get_data_type(kind.dtype), WIDTH)
+    name = f"v{WIDTH}{'f' if kind.dtype == types.float32 else 'i'}{kind.dtype.bitwidth}.p0"
+    address = builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
+    return address, inside, vector, name
+
+
+def _is_row(kind: Any) -> bool:
+    numbers = (types.float32, types.int32, types.int8)
+    return kind.ndim == 1 and kind.layout == "C" and kind.dtype in numbers
+
+
+@intrinsic
+def load(typing: Any, row: Any, start: Any, fill: Any) -> Any:
+    """row[start:start + 16], with `fill` past the row's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, inside, vector, name = _window(context, builder, row, *arguments[:2])
+        lanes = _call(
+            builder, f"llvm.masked.load.{name}", vector, address, _INT32(1), inside, vector(None)
+        )
+        lanes = lanes if vector == _FLOATS else builder.sitofp(lanes, _FLOATS)
+        return builder.select(inside, lanes, _repeat(builder, arguments[2]))
+
+    return (LANES(row, types.int64, types.float32), generate) if _is_row(row) else None
+
+
+@intrinsic
+def store(typing: Any, row: Any, start: Any, lanes: Any) -> Any:
+    """row[start:start + 16] = lanes, as far as the row goes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address, inside, vector, name = _window(context, builder, row, *arguments[:2])
+        value = arguments[2] if vector == _FLOATS else builder.fptosi(arguments[2], vector)
+        name = f"llvm.masked.store.{name}"
+        _call(builder, name, ir.VoidType(), value, address, _INT32(1), inside)
+
+    return (types.void(row, types.int64, LANES), generate) if _is_row(row) else None
+
+
+def _operation(signature: Any, build: Callable[..., Any]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return build(builder, *arguments)
+
+    unary = len(signature.args) == 1
+    return intrinsic(
+        (lambda typing, a: (signature, generate))
+        if unary
+        else (lambda typing, a, b: (signature, generate))
+    )
+
+
+def _equal(builder: Any, lanes: Any, value: Any) -> Any:
+    return builder.fcmp_ordered("==", lanes, _repeat(builder, value))
+
+
+def _where(builder: Any, flags: Any, lanes: Any) -> Any:
+    nothing = _repeat(builder, ir.FloatType()(np.nan))
+    return builder.select(builder.fcmp_ordered("!=", flags, _FLOATS(None)), lanes, nothing)
+
+
+def _positions(builder: Any, lanes: Any, value: Any) -> Any:
+    return builder.zext(builder.bitcast(_equal(builder, lanes, value), ir.IntType(WIDTH)), _INT64)
+
+
+_WITH_NUMBER = LANES(LANES, types.float32)
+
+repeat = _operation(LANES(types.float32), _repeat)
+add = _operation(LANES(LANES, LANES), ir.IRBuilder.fadd)
+scale = _operation(_WITH_NUMBER, lambda b, lanes, by: b.fmul(lanes, _repeat(b, by)))
+divide = _operation(_WITH_NUMBER, lambda b, lanes, by: b.fdiv(lanes, _repeat(b, by)))
+# 1 where a lane has the value, else 0.
+equals = _operation(_WITH_NUMBER, lambda b, lanes, to: b.uitofp(_equal(b, lanes, to), _FLOATS))
+# The lanes whose flag isn't 0. The others become NaN, which `largest` and `positions` pass over.
+where = _operation(LANES(LANES, LANES), _where)
+largest = _operation(
+    types.float32(LANES),
+    lambda b, lanes: _call(b, f"llvm.vector.reduce.fmax.v{WIDTH}f32", ir.FloatType(), lanes),
+)
+# An integer with bit k set where lane k has the value.
+positions = _operation(types.int64(LANES, types.float32), _positions)
+count_bits = _operation(types.int64(types.int64), ir.IRBuilder.ctpop)
+lowest_bit = _operation(types.int64(types.int64), lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
+
+
+@helper
+def copy_row(source: np.ndarray, target: np.ndarray) -> None:
+    for start in range(0, len(target), WIDTH):
+        store(target, start, load(source, start, 0))
+
+
+@helper
+def row_max(row: np.ndarray) -> float:
+    best = largest(load(row, 0, -np.inf))
+    for start in range(WIDTH, len(row), WIDTH):
+        best = max(best, largest(load(row, start, -np.inf)))
+    return best

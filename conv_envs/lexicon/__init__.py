@@ -1,0 +1,35 @@
+"""The lexicon paper's game: agents on a network come to name each concept alike."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+from pettingzoo import AECEnv
+from pettingzoo.utils import parallel_to_aec
+
+from conv_envs.lexicon.game import LexiconGame
+from conv_envs.settings import LexiconSettings
+from conv_envs.shell import GameEnv, metadata
+
+
+class LexiconGameEnv(GameEnv):
+    """Each round, every agent says a word for its concept to a random neighbour.
+
+    The keywords are the fields of `conv_envs.settings.LexiconSettings`.
+    """
+
+    metadata = metadata("lexicon_v0")
+    settings_type = LexiconSettings
+    core_type = LexiconGame
+    core: LexiconGame
+
+    def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
+        """Between episodes, drop and add edges (pairs of agent numbers) for the rest of the run."""
+        self.core.rewire(dropped, added)
+
+
+parallel_env = LexiconGameEnv
+
+
+def env(**settings: Any) -> AECEnv:
+    """The game on PettingZoo's AEC API."""
+    return parallel_to_aec(parallel_env(**settings))
