@@ -1,0 +1,5 @@
+"""Learners for the convention games, and the loop that trains and measures them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

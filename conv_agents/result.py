@@ -1,8 +1,10 @@
 """What one run measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from conv_envs.metrics import LocalConventions
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,15 +15,6 @@ class History:
     adoption: np.ndarray
     efficacy: np.ndarray
     specificity: np.ndarray | None  # None in the coordination game
-
-
-@dataclass(frozen=True)
-class LocalConventions:
-    """How the population was divided at the end. Committed agents are left out."""
-
-    agreement: float  # share of edges whose ends hold the same convention
-    groups: int  # connected groups that each hold one convention
-    largest: tuple[int, ...]  # sizes of the ten largest groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +37,7 @@ class Result:
     plays: int  # agents x rounds
     seconds: float  # spent playing them, without start-up
     history: History
+    learned: dict[str, float] = field(default_factory=dict)  # see Learner.findings
 
     @property
     def converged(self) -> bool:

@@ -1,0 +1,12 @@
+from .consensus import Consensus as Consensus
+from .gist_q import GistQ as GistQ
+from .learner import Learner as Learner
+from .mixed import Mixed as Mixed
+from .multiple_q import MultipleQ as MultipleQ
+from .multiple_r import MultipleR as MultipleR
+from .one_agent import Agent as Agent
+from .one_agent import as_learner as as_learner
+from .result import Result as Result
+from .teacher_student import TeacherStudent as TeacherStudent
+from .training import train as train
+from .value_learner import ValueLearner as ValueLearner

@@ -1,0 +1,117 @@
+"""Different learners on different agents of one game."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from conv_agents.learner import Learner
+from conv_envs.chance import Seed
+from conv_envs.network import Network
+from conv_envs.observation import Observation
+from conv_envs.validation import InputError
+
+
+class Mixed(Learner):
+    """A population shared among learners.
+
+    Give learners built with `agents=`, which between them cover every agent once, or pairs of
+    (learner, share), whose agents are dealt at random in each run. `owner[i]` is the place in the
+    list of agent i's learner.
+    """
+
+    _branch = 2
+
+    def __init__(
+        self,
+        env: ParallelEnv,
+        learners: Sequence[Learner] | Sequence[tuple[Learner, float]],
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, seed)
+        pairs = [part if isinstance(part, tuple) else (part, None) for part in learners]
+        self.parts, self._shares = [part for part, _ in pairs], [share for _, share in pairs]
+        if not pairs or len({id(part) for part in self.parts}) < len(pairs):
+            raise InputError("a mixed population needs one or more learners, each listed once")
+        self._by_share = any(share is not None for share in self._shares)
+        self.owner = self._owners_by_share() if self._by_share else self._owners_by_list()
+        self.declare_from_parts()
+        self.require_fit(env)
+
+    def _owners_by_share(self) -> np.ndarray:
+        shares = np.array(self._shares, float)
+        if any(part.agents is not None for part in self.parts):
+            raise InputError("give each learner of a mix a share or its agents, not both")
+        if not (shares >= 0).all() or abs(shares.sum() - 1) > 1e-6:
+            raise InputError(f"the shares of a mix should add up to 1 (got {self._shares})")
+        ends = np.round(shares.cumsum() / shares.sum() * self.n_agents)
+        return np.searchsorted(ends, np.arange(self.n_agents), side="right")
+
+    def _owners_by_list(self) -> np.ndarray:
+        owner, claims = np.zeros(self.n_agents, int), np.zeros(self.n_agents, int)
+        for place, part in enumerate(self.parts):
+            agents = slice(None) if part.agents is None else part.agents
+            owner[agents] = place
+            claims[agents] += 1
+        for agent in np.flatnonzero(claims != 1)[:1]:
+            raise InputError(
+                f"each agent of a mix needs one learner, and agent_{agent} has {claims[agent]}: "
+                "set the learners' agents, or give shares"
+            )
+        return owner
+
+    def reset(self, network: Network) -> None:
+        super().reset(network)
+        if self._by_share:
+            self.owner = self.rng.permutation(np.sort(self.owner))
+        self._members = [(part, self.owner == place) for place, part in enumerate(self.parts)]
+        if self.publishes:
+            self._table = self.zeros(*self.shape)
+
+    def act(self, observation: Observation) -> np.ndarray:
+        actions = np.zeros(self.n_agents, np.int32)
+        for part, own in self._members:
+            np.copyto(actions, part.act(_view(observation, own)), where=own)
+        return actions
+
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        for part, own in self._members:
+            part.learn(_view(observation, own), actions, rewards, _view(next_observation, own))
+
+    def policy(self) -> np.ndarray:
+        policy = np.zeros(self.shape[:2], np.int32)
+        for part, own in self._members:
+            policy[own] = part.policy()[own]
+        return policy
+
+    def table(self) -> np.ndarray:
+        for part, own in self._members:
+            if part.publishes:
+                self._table[own] = part.table()[own]
+        return self._table
+
+    def meanings(self) -> np.ndarray | None:
+        meanings = np.zeros((self.n_agents, self.n_actions), np.int32)
+        for part, own in self._members:
+            if (theirs := part.meanings()) is None:
+                return None
+            meanings[own] = theirs[own]
+        return meanings
+
+    def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:
+        # One learner an episode, so that two never claim the same edge.
+        wishes = [wish for part in self.parts if (wish := part.rewiring())]
+        return wishes[self.rng.integers(len(wishes))] if wishes else None
+
+
+def _view(observation: Observation, own: np.ndarray) -> Observation:
+    """To one learner, the others' agents are like committed ones: not its to teach or to move."""
+    return observation._replace(
+        played=observation.played & own, committed=observation.committed | ~own
+    )
