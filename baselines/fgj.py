@@ -1,0 +1,22 @@
+"""FGJ (Franks, Griffiths and Jhumka, 2013), reconstructed: see docs/baselines.md."""
+
+import numpy as np
+
+from baselines.sra import SRA
+from conv_envs.network import Network
+from conv_envs.validation import Share
+
+
+class FGJ(SRA):
+    """SRA with influencers, placed at random, who share one most specific lexicon and keep it."""
+
+    influencer_share: Share = 0.05
+
+    def reset(self, network: Network) -> None:
+        super().reset(network)
+        count = round(self.influencer_share * self.n_agents)
+        self.fixed[self.rng.choice(self.n_agents, count, replace=False)] = True
+        # One word a concept, and any spare words all on one concept, as equation 1 likes best.
+        concepts = self.rng.permutation(self.n_concepts)
+        meanings = concepts[np.minimum(np.arange(self.n_actions), self.n_concepts - 1)]
+        self.meaning[self.fixed] = self.rng.permutation(meanings)

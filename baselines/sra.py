@@ -1,0 +1,145 @@
+"""SRA (Salazar, Rodriguez-Aguilar and Arcos, 2010), reconstructed: see docs/baselines.md."""
+
+import numpy as np
+
+from conv_agents.choice import any_equal
+from conv_agents.learner import Learner
+from conv_envs.chance import again, below, draw
+from conv_envs.jit import kernel, per_agent
+from conv_envs.lanes import copy_row
+from conv_envs.network import Network
+from conv_envs.observation import Observation
+from conv_envs.validation import Count, Share
+
+
+class SRA(Learner):
+    """Agents offer their lexicons to their neighbours, and copy parts of the best offers.
+
+    `meaning[i, w]` is the concept of agent i's word w, so a concept may have several words or none.
+    A lexicon's quality is its success rate in the last `window` plays plus its specificity.
+    """
+
+    games = ("lexicon",)
+    obeys_masks = False
+
+    p_offer: Share = 0.01
+    p_update: Share = 0.01
+    p_innovate: Share = 0.0
+    window: Count = 20
+
+    def reset(self, network: Network) -> None:
+        super().reset(network)
+        words = self.n_agents, self.n_actions
+        self.meaning = self.rng.integers(self.n_concepts, size=words, dtype=np.int32)
+        self.fixed = np.zeros(self.n_agents, bool)  # agents that never change their lexicon
+        # An inbox keeps what its owner will use: the best offer, and who made the worst.
+        self.best_offer = np.zeros_like(self.meaning)
+        self.best_quality = np.full(self.n_agents, -np.inf)
+        self.worst_quality = np.full(self.n_agents, np.inf)
+        self.worst_sender = np.full(self.n_agents, -1, np.int32)
+        self._successes = self.zeros(self.window, self.n_agents, dtype=bool)
+        self._rounds = 0
+
+    def act(self, observation: Observation) -> np.ndarray:
+        return self._say(observation.concept, self.stream.tick())
+
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        np.greater(rewards, 0, out=self._successes[self._rounds % self.window])
+        self._rounds += 1
+        if self._rounds % self.rounds_per_unit == 0:
+            self.spread(next_observation.played & ~next_observation.committed)
+
+    def policy(self) -> np.ndarray:
+        concepts = (np.full(self.n_agents, s, np.int32) for s in range(self.n_concepts))
+        return np.column_stack([self._say(s, self.policy_stream.tick()) for s in concepts])
+
+    def meanings(self) -> np.ndarray:
+        return self.meaning
+
+    def spread(self, active: np.ndarray) -> None:
+        """Once an episode: some agents make offers, some update, and some innovate."""
+        senders, network = self._some(active, self.p_offer), self.network
+        # A speck of noise breaks ties between equal offers.
+        qualities = self.quality(senders) + 1e-9 * self.rng.random(len(senders))
+        _offer(
+            senders, qualities, network.offsets, network.neighbours, self.meaning,
+            self.best_offer, self.best_quality, self.worst_sender, self.worst_quality,
+        )  # fmt: skip
+        free = active & ~self.fixed
+        self.update(self._some(free & (self.best_quality > -np.inf), self.p_update))
+        if self.p_innovate:
+            innovators = self._some(free, self.p_innovate)
+            words = self.rng.integers(self.n_actions, size=len(innovators))
+            self.meaning[innovators, words] = self.rng.integers(self.n_concepts, size=len(words))
+
+    def quality(self, agents: np.ndarray) -> np.ndarray:
+        successes = self._successes[:, agents].sum(axis=0)
+        return successes / max(min(self._rounds, self.window), 1) + self.specificity(agents)
+
+    def specificity(self, agents: np.ndarray) -> np.ndarray:
+        return _specificity(self.meaning[agents], self.n_concepts)
+
+    def update(self, agents: np.ndarray) -> None:
+        """These agents copy a random run of words from their best offer, and empty their inbox."""
+        _copy_runs(self.stream.tick(), agents, self.best_offer, self.meaning)
+        self.best_quality[agents], self.worst_quality[agents] = -np.inf, np.inf
+
+    def _some(self, eligible: np.ndarray, chance: float) -> np.ndarray:
+        return np.flatnonzero(eligible & (self.rng.random(self.n_agents) < chance))
+
+    def _say(self, concept: np.ndarray, tick: int) -> np.ndarray:
+        words = np.empty(self.n_agents, np.int32)
+        _say(self.n_agents, tick, self.meaning, concept, words)
+        return words
+
+
+@per_agent
+def _say(
+    first: int, last: int, tick: int, meaning: np.ndarray, concept: np.ndarray, words: np.ndarray
+) -> None:
+    """One of the agent's words for the concept, or any word if it has none."""
+    for i in range(first, last):
+        bits = draw(tick, i)
+        word = any_equal(meaning[i], None, concept[i], bits)
+        words[i] = word if word >= 0 else below(bits, meaning.shape[1])
+
+
+@kernel
+def _specificity(meanings: np.ndarray, n_concepts: int) -> np.ndarray:
+    """Equation 1 of the lexicon paper, for each row."""
+    total = np.zeros(len(meanings))
+    for row, meaning in enumerate(meanings):
+        for words in np.bincount(meaning):
+            total[row] += 1 / words if words else 0
+    return total / n_concepts
+
+
+@kernel
+def _offer(
+    senders: np.ndarray, qualities: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray,
+    meaning: np.ndarray, best_offer: np.ndarray, best_quality: np.ndarray,
+    worst_sender: np.ndarray, worst_quality: np.ndarray,
+) -> None:  # fmt: skip
+    for place, i in enumerate(senders):
+        quality = qualities[place]
+        for j in neighbours[offsets[i] : offsets[i + 1]]:
+            if quality > best_quality[j]:
+                best_quality[j] = quality
+                copy_row(meaning[i], best_offer[j])
+            if quality < worst_quality[j]:
+                worst_sender[j], worst_quality[j] = i, quality
+
+
+@kernel
+def _copy_runs(tick: int, agents: np.ndarray, offers: np.ndarray, meaning: np.ndarray) -> None:
+    for i in agents:
+        bits = draw(tick, i)
+        one, other = below(bits, meaning.shape[1]), below(again(bits), meaning.shape[1])
+        for word in range(min(one, other), max(one, other) + 1):
+            meaning[i, word] = offers[i, word]

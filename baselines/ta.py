@@ -1,0 +1,60 @@
+"""TA (Hasan, Raja and Bazzan, 2015), reconstructed: see docs/baselines.md."""
+
+import numpy as np
+
+from baselines.sra import SRA
+from conv_envs.network import Network
+from conv_envs.validation import Real, Share
+
+Edge = tuple[int, int]
+
+
+class TA(SRA):
+    """SRA that favours local hubs, and whose agents rewire away from poor neighbours."""
+
+    bonus: Real = 1.0
+    bonus_specificity: Share = 0.75
+    p_rewire: Share = 0.1
+    p_random_link: Share = 0.1
+
+    def reset(self, network: Network) -> None:
+        super().reset(network)
+        self._dropped: list[Edge] = []
+        self._added: list[Edge] = []
+
+    def quality(self, agents: np.ndarray) -> np.ndarray:
+        network, quality = self.network, super().quality(agents)
+        for place in np.flatnonzero(self.specificity(agents) >= self.bonus_specificity):
+            agent = agents[place]
+            if network.degree[agent] >= network.degree[network.neighbours_of(agent)].max(initial=0):
+                quality[place] += self.bonus
+        return quality
+
+    def update(self, agents: np.ndarray) -> None:
+        self._dropped, self._added = [], []
+        # An agent takes part in one rewiring an episode, so that no two conflict.
+        busy: set[int] = set()
+        for agent in agents[self.rng.random(len(agents)) < self.p_rewire].tolist():
+            worst = int(self.worst_sender[agent])
+            new = self._replacement(agent, worst)
+            if new is not None and busy.isdisjoint((agent, worst, new)):
+                busy |= {agent, worst, new}
+                self._dropped.append((agent, worst))
+                self._added.append((agent, new))
+        super().update(agents)
+
+    def _replacement(self, agent: int, worst: int) -> int | None:
+        """A stranger to link to in place of `worst`, if that leaves nobody isolated."""
+        network = self.network
+        known = {agent, *network.neighbours_of(agent).tolist()}
+        if worst not in known or network.degree[worst] == 1 or len(known) == self.n_agents:
+            return None
+        if self.rng.random() < self.p_random_link:
+            while (stranger := int(self.rng.integers(self.n_agents))) in known:
+                pass
+            return stranger
+        strangers = [j for j in network.neighbours_of(worst).tolist() if j not in known]
+        return strangers[self.rng.integers(len(strangers))] if strangers else None
+
+    def rewiring(self) -> tuple[list[Edge], list[Edge]] | None:
+        return (self._dropped, self._added) if self._dropped else None
