@@ -85,10 +85,15 @@ class Network:
 
     def rewired(self, dropped: ArrayLike, added: ArrayLike) -> Self:
         """A copy without the `dropped` edges and with the `added` ones, each a row of two agents."""
-        old, new = _edge_rows(dropped), _edge_rows(added)
-        offsets, neighbours, fault, one, other = _splice(self.offsets, self.neighbours, old, new)
+        changes, fault = _changes(self.offsets, self.neighbours, *map(_edge_rows, (dropped, added)))
         if fault:
-            raise InputError(f"can't rewire: the edge ({one}, {other}) {_FAULTS[fault]}")
+            raise InputError(
+                f"can't rewire: the edge ({changes[0]}, {changes[1]}) {_FAULTS[fault]}"
+            )
+        changes.sort()
+        if (changes[1:] == changes[:-1]).any():
+            raise InputError("can't rewire: an edge is given twice")
+        offsets, neighbours = _splice(self.offsets, self.neighbours, changes)
         network = object.__new__(type(self))
         network.__setstate__((self.labels, offsets, neighbours, ""))
         return network
@@ -136,7 +141,7 @@ def _edge_rows(edges: ArrayLike) -> np.ndarray:
     rows = np.asarray(edges)
     if rows.size and (rows.shape[1:] != (2,) or rows.dtype.kind not in "iu"):
         raise InputError("edges should be rows of two agent numbers")
-    return np.ascontiguousarray(rows, np.int64).reshape(-1, 2)
+    return np.array(rows, np.int64, order="C").reshape(-1, 2)
 
 
 def _not_agents(size: int) -> InputError:
@@ -180,38 +185,38 @@ def _spread(keys: np.ndarray, size: int, neighbours: np.ndarray) -> np.ndarray:
 _FAULTS = (
     "",
     "should link two different agents of the network",
-    "is given twice",
     "is to be dropped but doesn't exist",
     "is to be added but exists already",
 )
 
 
 @kernel
-def _splice(
+def _changes(
     offsets: np.ndarray, neighbours: np.ndarray, dropped: np.ndarray, added: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, int, int, int]:
-    """The new offsets and neighbours, then an index into _FAULTS and the edge at fault."""
-    size = len(offsets) - 1
-    new_offsets = np.zeros(size + 1, np.int64)
-    new = np.empty(max(0, len(neighbours) + 2 * (len(added) - len(dropped))), np.int32)
+) -> tuple[np.ndarray, int]:
+    """Each change to a row as one number, and 0; or a bad edge, and its place in _FAULTS."""
     changes = np.empty(2 * (len(dropped) + len(added)), np.int64)
-    for row in range(len(changes) // 2):
-        adding = row >= len(dropped)
-        i, j = added[row - len(dropped)] if adding else dropped[row]
-        if i == j or min(i, j) < 0 or max(i, j) >= size:
-            return new_offsets, new, 1, i, j
+    for edge in range(len(changes) // 2):
+        adding = int(edge >= len(dropped))
+        edges, row = (added, edge - len(dropped)) if adding else (dropped, edge)
+        i, j = edges[row, 0], edges[row, 1]
+        if i == j or min(i, j) < 0 or max(i, j) >= len(offsets) - 1:
+            return edges[row], 1
         place = _place(offsets, neighbours, i, j)
         if adding == (place < offsets[i + 1] and neighbours[place] == j):
-            return new_offsets, new, 3 + adding, i, j
-        changes[2 * row], changes[2 * row + 1] = (
-            i << 32 | j << 1 | adding,
-            j << 32 | i << 1 | adding,
-        )
-    changes.sort()
-    for row in range(1, len(changes)):
-        if changes[row] == changes[row - 1]:
-            return new_offsets, new, 2, changes[row] >> 32, changes[row] >> 1 & 0x7FFFFFFF
+            return edges[row], 2 + adding
+        changes[2 * edge] = i << 32 | j << 1 | adding
+        changes[2 * edge + 1] = j << 32 | i << 1 | adding
+    return changes, 0
 
+
+@kernel
+def _splice(
+    offsets: np.ndarray, neighbours: np.ndarray, changes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Copy the stretches between sorted changes into new offsets and neighbours."""
+    new_offsets = np.zeros(len(offsets), np.int64)
+    new = np.empty(len(neighbours) + len(changes), np.int32)
     read = shift = 0
     for change in changes:
         i, j, adding = change >> 32, change >> 1 & 0x7FFFFFFF, change & 1 == 1
@@ -224,10 +229,10 @@ def _splice(
         new_offsets[i + 1] += step
     _copy(neighbours[read:], new[read + shift :])
     shift = 0
-    for agent in range(size + 1):
+    for agent in range(len(offsets)):
         shift += new_offsets[agent]
         new_offsets[agent] = offsets[agent] + shift
-    return new_offsets, new, 0, 0, 0
+    return new_offsets, new[: len(neighbours) + shift]
 
 
 @helper

@@ -24,6 +24,7 @@ def read_adjacency(table: Table) -> Listing | None:
     if width < 3 or len(table.head) < 2 or named_pairs(top, weak=False):
         return None
     firsts, body = [], []  # of the rows below the top one; an edge list soon has too many
+    shortest = width + 1
     for row in itertools.islice(table.rows(after=table.head_lines[0]), width + 20):
         values = np.array([_value(cell) for cell in row[1:]])
         if np.isnan(values).any():
@@ -33,8 +34,13 @@ def read_adjacency(table: Table) -> Listing | None:
             raise InputError(f"line {table.line}: a matrix holds numbers (got {cell!r:.40})")
         firsts.append(row[0])
         body.append(values)
+        shortest = min(shortest, table.cells)
 
-    listing = _labelled(table, firsts, body) or _bare(table, firsts, body)
+    listing = _labelled(top, firsts, body) or _bare(top, firsts, body)
+    # An empty cell is no tie, but it must be there: a short row may be a damaged one.
+    if listing and shortest < max(len(listing.labels), width):
+        size = len(listing.labels)
+        raise InputError(f"each row of this matrix should have {size} cells. {_OR_EDGES}")
     if listing is None and _is_rectangle(top, firsts, body):
         raise InputError(
             "this looks like a matrix whose rows and columns aren't the same nodes. "
@@ -58,14 +64,14 @@ def _names_rows(top: Row, firsts: Row) -> bool:
     )
 
 
-def _labelled(table: Table, firsts: Row, body: list[np.ndarray]) -> Listing | None:
+def _labelled(top: Row, firsts: Row, body: list[np.ndarray]) -> Listing | None:
     """Names both above the columns and before the rows. R leaves out the corner between them."""
-    top, size = table.head[0], len(firsts)
+    size = len(firsts)
     names = top[-size:]
     if len(top) - size not in (0, 1) or max(map(len, body)) > size:
         return None
     has_corner = len(top) > size
-    if has_corner and top[0] and kind_of(top) != "text":
+    if has_corner and number(top[0]) is not None and len(set(firsts)) < max(3, size):
         return None
     if not has_corner and max(map(len, body)) < size:
         return None
@@ -76,15 +82,15 @@ def _labelled(table: Table, firsts: Row, body: list[np.ndarray]) -> Listing | No
         counts_up(firsts) and counts_up(name.lstrip("VX") for name in names)
     ):
         order = list(range(size))
-    elif counts_up(firsts) and kind_of(names) == "text" and not top[0] and size > 4:
+    elif counts_up(firsts) and kind_of(names) == "text" and not top[0] and size > 2:
         firsts, order = names, list(range(size))  # a data frame with default row names
-        if not _is_adjacency(_square(table, body)):
+        if not _is_adjacency(_square(body)):
             return None
     else:
         return None
     _check_distinct(firsts)
-    matrix = _square(table, body)[:, np.argsort(order)]
-    if counts_up(firsts) and size <= 4 and not _is_adjacency(matrix):
+    matrix = _square(body)[:, np.argsort(order)]
+    if kind_of(firsts) != "text" and size <= 4 and not _is_adjacency(matrix):
         return None  # a few edges under default column names
     return _listing(firsts, matrix)
 
@@ -94,9 +100,8 @@ def _r_name(name: str) -> str:
     return re.sub(r"\W", ".", name).removeprefix("X")
 
 
-def _bare(table: Table, firsts: Row, body: list[np.ndarray]) -> Listing | None:
+def _bare(top: Row, firsts: Row, body: list[np.ndarray]) -> Listing | None:
     """Names on one side only, or on neither."""
-    top = table.head[0]
     width = max(len(top), 1 + max(map(len, body)))
     top_values, first_values = (np.array([_value(cell) for cell in row]) for row in (top, firsts))
     has_header, has_index = np.isnan(top_values[1:]).any(), np.isnan(first_values).any()
@@ -112,9 +117,7 @@ def _bare(table: Table, firsts: Row, body: list[np.ndarray]) -> Listing | None:
             labels, rows = list(Numbered(width)), [top_values, *rows]
         else:
             return None
-    if not table.separator and len(set(map(len, rows))) > 1:
-        return None
-    matrix = _square(table, rows)
+    matrix = _square(rows)
     if _is_adjacency(matrix):
         _check_distinct(labels)
         return _listing(labels, matrix)
@@ -126,16 +129,8 @@ def _bare(table: Table, firsts: Row, body: list[np.ndarray]) -> Listing | None:
     return None
 
 
-def _square(table: Table, rows: list[np.ndarray]) -> np.ndarray:
-    """Empty cells are no ties, but each must be there: a short row may be a damaged one."""
-    size = len(rows)
-    if table.separator:
-        is_whole = table.data.count(table.separator.encode()) >= size * (size - 1)
-    else:
-        is_whole = all(len(row) == size for row in rows)
-    if not is_whole:
-        raise InputError(f"each row of this matrix should have {size} cells. {_OR_EDGES}")
-    matrix = np.zeros((size, size))
+def _square(rows: list[np.ndarray]) -> np.ndarray:
+    matrix = np.zeros((len(rows), len(rows)))
     for node, row in enumerate(rows):
         matrix[node, : len(row)] = row
     return matrix
@@ -148,7 +143,7 @@ def _is_adjacency(matrix: np.ndarray) -> bool:
 
 
 def _is_rectangle(top: Row, firsts: Row, body: list[np.ndarray]) -> bool:
-    if len(body) < 2 or (named_pairs(top) and len(top) < 5):
+    if len(body) < 2 or (len(top) < 5 and any(len(top[i]) > 1 for i, _ in named_pairs(top))):
         return False
     cells = np.concatenate(body)
     is_binary = np.isin(cells, (0, 1)).all()

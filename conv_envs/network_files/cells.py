@@ -36,4 +36,6 @@ def kind_of(cells: Iterable[str]) -> Kind:
 def counts_up(cells: Iterable[str]) -> bool:
     """Whether the cells read 0, 1, 2... or 1, 2, 3..., as row numbers do."""
     found = list(cells)
-    return any(found == [str(first + i) for i in range(len(found))] for first in (0, 1))
+    return len(found) > 1 and any(
+        found == [str(first + i) for i in range(len(found))] for first in (0, 1)
+    )

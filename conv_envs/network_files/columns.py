@@ -51,7 +51,11 @@ def find_columns(columns: Columns, names: Row, width: int) -> Pair:
         elif column.casefold() in folded:
             raise InputError(f"several columns are named {column!r}: give --columns numbers")
         else:
-            raise unknown("--columns name", column, map(repr, filter(None, names[:30])))
+            raise unknown(
+                "--columns name",
+                column,
+                (" ".join(name[:40].split()) for name in names[:30] if name),
+            )
     if places[0] == places[1]:
         raise InputError(f"--columns should be two different columns (got {', '.join(columns)})")
     return places[0], places[1]
@@ -93,11 +97,9 @@ class _Match:
 
 def guess_columns(names: Row, head: Sequence[Row], sample: Sequence[Row], width: int) -> Pair:
     """The id columns by their names or else their values, unless that leaves a doubt."""
-    named = [
-        pair
-        for pair in named_pairs(names)
-        if all(_Column(head, place).kind != "time" for place in pair)
-    ]
+    named = named_pairs(
+        ["" if _Column(head, p).kind == "time" else name for p, name in enumerate(names[:100])]
+    )
     if len(named) == 1 and not _is_positional(names, named[0]):
         return named[0]
     if [name.lower() for name in names[:2]] in (["id", "label"], ["id", "name"]) and not named:
@@ -131,7 +133,6 @@ def _by_values(columns: list[_Column], first_rows: _Column) -> tuple[Pair, bool]
     are_ids = usual.overlap > 0 or (first.may_be_ids and second.may_be_ids)
     if not others:
         return (0, 1), are_ids
-    is_numbered = len(first_rows.cells) > 2 and counts_up(first_rows.cells)
     rivals = [
         pair
         for pair, match in matches.items()
@@ -139,14 +140,12 @@ def _by_values(columns: list[_Column], first_rows: _Column) -> tuple[Pair, bool]
         and (
             match.overlap > 2 * usual.overlap
             or (match.shuns_loops and usual.loops > 0 and 2 * match.overlap > usual.overlap)
-            or (
-                is_numbered
-                and pair == (1, 2)
-                and not match.loops
-                and match.overlap > usual.overlap / 2
-            )
         )
     ]
+    # Row numbers overlap with ids too. In a few rows, though, 1, 2, 3 are more often ids.
+    after, margin = matches[1, 2], 0.5 if len(first_rows.cells) >= 10 else 1
+    if counts_up(first_rows.cells) and not after.loops and after.overlap > margin * usual.overlap:
+        rivals.append((1, 2))
     if rivals:
         best = max(rivals, key=lambda pair: (matches[pair].shuns_loops, matches[pair].overlap))
         is_time_first = best == (1, 2) and first.rises() and matches[best].shuns_loops

@@ -96,21 +96,10 @@ def is_header(first: Row, rest: Sequence[Row]) -> bool | None:
     shapes = set(map(_shape, cells))
     if any(_shape(name) in shapes and _shape(name) != name for name in first[:2]):
         return False  # such as "n1" above "n2", or "a" above "b"
-    if all(_VOCABULARY.intersection(_words(name)) for name in first if name) and (
-        cells.isdisjoint(first[:2]) or first in rest
-    ):
-        return all(map(_is_plain_name, first)) or None
-    return (
-        True if named_pairs(first) and cells.isdisjoint(first[:2]) and _is_generic(first) else None
-    )
-
-
-def _is_plain_name(name: str) -> bool:
-    return all(word in _VOCABULARY or len(word) == 1 for word in _words(name))
-
-
-def _is_generic(names: Row) -> bool:
-    return all(re.fullmatch(r"(V|X|Var|Column|col)\.?\d+|[uvij]", name) for name in names)
+    if not cells.isdisjoint(first[:2]) and first not in rest:
+        return None
+    are_plain = all(word in _VOCABULARY for name in first for word in _words(name))
+    return True if are_plain or named_pairs(first) else None
 
 
 def _shape(cell: str) -> str:

@@ -61,7 +61,7 @@ def find_layout(table: Table, columns: Columns | None) -> Layout:
         names=names,
         header_in_doubt=verdict is None and not names and not konect,
         after=table.head_lines[0] - (not header),
-        width=width,
+        width=max(width, max(pair) + 1),
         pair=pair,
         is_chosen=bool(columns or konect),
         edges=edges,

@@ -28,7 +28,9 @@ _XML = re.compile(rb"\s*<(\?xml|!|(\w+:)?(graphml|gexf|html)\b)|(\xff\xfe|\xfe\x
 _BANNER = re.compile(rb"\s*%+ ?MatrixMarket", re.I)
 _COMMENTS = rb"(?:\s++|[#%][^\r\n]*+)*+"
 _PAJEK = re.compile(_COMMENTS + rb"\*(vertices|network|arcs|edges)\b", re.I)
-_GML = re.compile(_COMMENTS + rb'(?:\w++\s++(?:"[^"]*+"|[\d.]++)\s++){0,9}graph\s*\[', re.I)
+_GML = re.compile(
+    rb'(?:%b\w++\s++(?:"[^"]*+"|[\d.]++)){0,9}%bgraph\s*\[' % (_COMMENTS, _COMMENTS), re.I
+)
 _FOREIGN = re.compile(
     _COMMENTS
     + rb'(\{\s*"|\[\s*[\[{"]|(strict )?(di)?graph\b[^\n]*\s*\{|nodedef>|dl[\s,]+n\w*\s*=)',

@@ -16,7 +16,7 @@ BLOCK_ROWS = 4096  # rows are split and then numbered in blocks that stay in the
 _MAX_DIRECT = 2**25  # numeric ids below this index a plain array; other labels are hashed
 
 _LINE_END = re.compile(rb"\r\n?|\n")
-_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _ZERO, _BRACE = b'\t\n\r "#%0{'
+_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _ZERO, _BRACE, _CLOSE = b'\t\n\r "#%0{}'
 
 
 def scan(table: Table, layout: Layout) -> tuple[Sequence[str], np.ndarray] | None:
@@ -25,7 +25,7 @@ def scan(table: Table, layout: Layout) -> tuple[Sequence[str], np.ndarray] | Non
     lines = itertools.islice(_LINE_END.finditer(data), layout.after)
     place = max((line.end() for line in lines), default=0)
     text = np.frombuffer(data, np.uint8)
-    separator = ord(table.separator or "\0")
+    shape = ord(table.separator or " "), layout.width, *layout.pair
     cells = np.empty((2 * BLOCK_ROWS, 3), np.int64)  # start, stop and numeric value
     # These are as long as they could ever need to be. Pages that stay unused cost nothing.
     ends = np.empty((2, len(data) // 4 + 1), np.int32)
@@ -34,8 +34,8 @@ def scan(table: Table, layout: Layout) -> tuple[Sequence[str], np.ndarray] | Non
     hashed = np.zeros(0, np.int64)
     rows = size = n_hashed = 0
     while place < len(data):
-        place, count = _split(text, place, separator, layout.width, *layout.pair, cells)
-        if count < 0:
+        place, count = _split(text, place, shape, cells)
+        if place < 0:
             return None
         if size + count > len(spans):
             spans = np.concatenate([spans, np.empty_like(spans)])
@@ -72,100 +72,84 @@ def _byte(text: np.ndarray, place: int) -> int:
 
 
 @helper
+def _ends_line(byte: int) -> bool:
+    return (byte == _LF) | (byte == _CR)
+
+
+@helper
 def _skip_blanks(text: np.ndarray, place: int, separator: int) -> int:
-    while _byte(text, place) == _SPACE or (_byte(text, place) == _TAB and not separator):
+    while _byte(text, place) == _SPACE or (_byte(text, place) == _TAB and separator == _SPACE):
         place += 1
     return place
 
 
 @helper
-def _cell(text: np.ndarray, start: int, separator: int) -> tuple[int, int, int, int]:
-    """A cell's start and stop, its value or -1 if not plain digits, and the place after it."""
+def _run(text: np.ndarray, start: int, end_mark: int) -> tuple[int, int, int]:
+    """Up to a mark or a control byte: where the text stops, its value or -1, and where we are."""
     place, value = start, 0
-    while 0 <= (digit := _byte(text, place) - _ZERO) <= 9:
-        value = 10 * value + digit
+    while np.uint64(_byte(text, place) - _ZERO) <= 9:
+        value = 10 * value + _byte(text, place) - _ZERO
         place += 1
-    is_plain = 0 < place - start < 10 and (_byte(text, start) != _ZERO or place - start == 1)
-    if _byte(text, start) == _QUOTE:
+    stop = place
+    if not 0 < stop - start < 10 or (stop - start > 1 and _byte(text, start) == _ZERO):
+        value = -1
+    while _byte(text, place) >= _SPACE and _byte(text, place) != end_mark:
+        if _byte(text, place) != _SPACE:
+            stop, value = place + 1, -1
         place += 1
-        while _byte(text, place) >= _SPACE and _byte(text, place) != _QUOTE:
-            place += 1
-        is_padded = _byte(text, start + 1) == _SPACE or _byte(text, place - 1) == _SPACE
-        if _byte(text, place) != _QUOTE or is_padded:
-            return start, start, -1, -1
-        after = _byte(text, place + 1)
-        is_closed = after == (separator or _SPACE) or after in (_LF, _CR)
-        return start + 1, place, _value(text, start + 1, place), place + 1 if is_closed else -1
-    digits_stop = stop = place
-    while (byte := _byte(text, place)) >= _SPACE and byte != (separator or _SPACE):
-        place += 1
-        if byte != _SPACE:
-            stop = place
-    return start, stop, value if is_plain and stop == digits_stop else -1, place
+    return stop, value, place
 
 
 @helper
-def _value(text: np.ndarray, start: int, stop: int) -> int:
-    if not 0 < stop - start < 10 or (_byte(text, start) == _ZERO and stop - start > 1):
-        return -1
-    value = 0
-    for place in range(start, stop):
-        digit = _byte(text, place) - _ZERO
-        if not 0 <= digit <= 9:
+def _row(
+    text: np.ndarray, place: int, shape: tuple[int, int, int, int], cells: np.ndarray, count: int
+) -> int:
+    """Note a row's two ids in `cells`. Returns where its line ends, or -1 if it is irregular."""
+    separator, width, one, other = shape
+    for column in range(width):
+        first = _byte(text, place)
+        is_quoted = first == _QUOTE
+        start = place + is_quoted
+        stop, value, end = _run(text, start, _QUOTE if is_quoted else separator)
+        if is_quoted and (_byte(text, end) != _QUOTE or _byte(text, start) == _SPACE):
             return -1
-        value = 10 * value + digit
-    return value
+        if separator == _SPACE and (first == _HASH or first == _BRACE):
+            return -1
+        if column == one or column == other:
+            slot = count + (column == other)
+            cells[slot, 0], cells[slot, 1], cells[slot, 2] = start, stop, value
+        if start == stop and (column == one or column == other or column == width - 1):
+            return -1
+        place = end + is_quoted
+        byte = _byte(text, place)
+        if byte == separator or (byte == _TAB and separator == _SPACE):
+            place = _skip_blanks(text, place + 1, separator)
+        elif column < width - 1 or not _ends_line(byte):
+            return -1
+    if separator == _SPACE and _byte(text, place) == _BRACE and _byte(text, place + 1) == _CLOSE:
+        place += 2  # networkx's empty attributes
+    return place if _ends_line(_byte(text, place)) else -1
 
 
 @kernel
 def _split(
-    text: np.ndarray,
-    place: int,
-    separator: int,
-    width: int,
-    one: int,
-    other: int,
-    cells: np.ndarray,
+    text: np.ndarray, place: int, shape: tuple[int, int, int, int], cells: np.ndarray
 ) -> tuple[int, int]:
-    """Fill `cells` with the ids of the next rows. Returns where it stopped and how many, or -1."""
+    """Fill `cells` with the next rows' ids. Returns where it stopped, or -1, and how many."""
     count = 0
-    while place < len(text) and count < len(cells):
-        place = _skip_blanks(text, place, separator)
+    while 0 <= place < len(text) and count < len(cells):
+        place = _skip_blanks(text, place, shape[0])
         byte = _byte(text, place)
-        if byte in (_HASH, _PERCENT):
-            if _byte(text, place + 1) > _SPACE:
-                return place, -1
-            while (byte := _byte(text, place)) != _LF and byte != _CR:
+        if _ends_line(byte):
+            place += 1
+        elif byte != _HASH and byte != _PERCENT:
+            place = _row(text, place, shape, cells, count)
+            count += 2
+        elif _byte(text, place + 1) == _SPACE:
+            while not _ends_line(_byte(text, place)):
                 place += 1
-        column = found = 0
-        while byte != _LF and byte != _CR:
-            if not separator and byte in (_HASH, _BRACE):
-                if byte == _HASH or _byte(text, place + 1) != _BRACE + 2:  # networkx writes {}
-                    return place, -1
-                place += 2
-                if (byte := _byte(text, place)) != _LF and byte != _CR:
-                    return place, -1
-                break
-            start, stop, value, place = _cell(text, place, separator)
-            if place < 0 or (start < stop and column >= width):
-                return place, -1
-            if start < stop and (column == one or column == other):
-                slot = count + (column == other)
-                cells[slot, 0], cells[slot, 1], cells[slot, 2] = start, stop, value
-                found += 1
-            if start < stop:
-                filled = column + 1
-            column += 1
-            byte = _byte(text, place)
-            if byte == (separator or _SPACE) or (byte == _TAB and not separator):
-                place = _skip_blanks(text, place + 1, separator)
-                byte = _byte(text, place)
-            elif byte != _LF and byte != _CR:
-                return place, -1
-        if column and (found != 2 or filled != width):
-            return place, -1
-        count += found
-        place += 1
+        else:  # maybe a hashtag
+            place = -1
     return place, count
 
 

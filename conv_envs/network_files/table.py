@@ -20,7 +20,7 @@ Row = list[str]
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
 _TAIL = re.compile(r"""(?<=\s)(#(\s|$)|\{(['"]|\}))""")  # a remark, or networkx's attribute dict
-_SPACED_NUMBERS = re.compile(rf"{NUMBER} +{NUMBER}( |$)")
+_SPACED_NUMBERS = re.compile(rf"{NUMBER} +{NUMBER} ")
 _SPACED_DECIMAL = re.compile(r"[^\s,]+ +[^\s,]+ +-?\d+,\d+$")
 _LINE = re.compile(rb"[\r\n]+([^\r\n]*)")
 
@@ -33,6 +33,7 @@ class Table:
         self.line = 0  # the number of the last line read
         self.marks = "#%"  # that start a comment even where no space follows
         self.comments: list[str] = []  # those above the first row
+        self.cells = 0  # in the last row read, empty ones included
         self.has_tails = False
         lines = self._first_lines()
         self.separator = _separator(lines)  # "" for runs of blanks
@@ -98,12 +99,14 @@ class Table:
 
     def split(self, lines: Iterable[str]) -> Iterator[Row]:
         if not self.separator:
-            yield from filter(None, map(self._words, lines))
+            for row in filter(None, map(self._words, lines)):
+                self.cells = len(row)
+                yield row
             return
         for cells in csv.reader(
             lines, delimiter=self.separator, skipinitialspace=True, strict=True
         ):
-            row = [cell.strip() for cell in cells]
+            row, self.cells = [cell.strip() for cell in cells], len(cells)
             while row and not row[-1]:
                 row.pop()
             if row:
@@ -146,26 +149,36 @@ def _looks_numeric(cell: str) -> bool:
 def _separator(lines: list[str]) -> str:
     """The mark that splits most lines, unless it sits within cells that something else divides."""
     lines = [_QUOTED.sub("_", line) for line in lines if line.strip(",;\t ")]
-    widths = {len(line.split()) for line in lines}
-    if len(widths) == 1 and widths != {1} and not any("," in line for line in lines):
-        if "\t" not in "".join(lines) and not any(mark in lines[0] for mark in ";|"):
-            return ""
-        if all(map(_looks_numeric, lines)):  # numbers lined up with any mix of tabs and spaces
-            return ""
-    lines = [_TAIL.split(line, 1)[0].rstrip(" ") if "\t" not in line else line for line in lines]
+    lines = [line if "\t" in line else _TAIL.split(line, 1)[0] for line in lines]
+    words = [line.split() for line in lines]
+    is_even = len(set(map(len, words))) == 1 and len(words[0]) > 1
+    if is_even and all("," not in line and _looks_numeric(line) for line in lines):
+        return ""  # numbers, lined up with any mix of tabs and spaces
 
     def most(findings: Iterable[object]) -> bool:
         return 2 * sum(map(bool, findings)) >= max(1, len(lines))
 
-    for mark in "\t;,|":
-        if not most(mark in line.rstrip(mark) for line in lines):
+    def unevenness(mark: str) -> int:
+        counts = {line.count(mark) for line in lines}
+        return 2 if 0 in counts else int(len(counts) > 1 and mark != "\t")
+
+    for mark in sorted("\t;,|", key=unevenness):
+        if not most(mark in line for line in lines) or not any(
+            mark in line.rstrip() for line in lines
+        ):
             continue
         firsts = [line.partition(mark)[0].strip() for line in lines]
-        if most(map(_SPACED_NUMBERS.match, firsts)):  # 1 2<tab>0.5
-            return ""
-        if mark == "," and most(map(_SPACED_DECIMAL.match, lines)):  # a b 0,5
-            return ""
-        if mark in "\t;" and most(re.search(r",$|,[^ ].*,", first) for first in firsts):
+        if most(_SPACED_NUMBERS.match(first + " " * (mark == "\t")) for first in firsts):
+            return ""  # 1 2<tab>0.5
+        if mark == "," and most(map(_SPACED_DECIMAL.match, lines)):
+            return ""  # a b 0,5
+        if (
+            is_even
+            and all(mark in row[0] and mark in row[1] for row in words)
+            and ({row[0] for row in words} & {row[1] for row in words})
+        ):
+            return ""  # (0,0) (0,1)
+        if mark in "\t;" and all(re.search(r",$|,[^ ].*,", first) for first in firsts):
             continue  # a,b,red;blue
         return mark
     return ""

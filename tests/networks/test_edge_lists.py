@@ -1,0 +1,228 @@
+import gzip
+import random
+
+import networkx as nx
+import pytest
+
+from conv_envs.validation import InputError
+
+NUMBERS = {
+    "plain": "1 2\n2 3\n3 1\n3 4\n",
+    "no last line end": "1 2\n2 3\n3 1\n3 4",
+    "snap": "# Directed graph\n# Nodes: 4 Edges: 4\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t1\n3\t4\n",
+    "tight comments": "#my graph\n1 2\n#7 8\n2 3 # a remark\n3 1\n3 4\n",
+    "lined up": "  1\t\t2\n 2   3 \n3\t1\n3 \t 4\n",
+    "konect": "% asym posweighted\n% 4 4 4\n1 2\t5 99\n2 3\t1\n3 1\t2 98\n3 4\t1 97\n",
+    "space then tab": "1 2\t0.5\n2 3\t1\n3 1\t2\n3 4\t1\n",
+    "network repository": "%nodes and edges\n1,2,1\n2,3,1\n3,1,1\n3,4,1\n",
+    "weights": "1 2 3\n2 3 1\n3 1 2\n3 4 1\n",
+    "some weights": "1 2\n2 3 0.5\n3 1\n3 4\n",
+    "decimal commas": "1 2 0,5\n2 3 1,5\n3 1 0,5\n3 4 2,5\n",
+    "ratings and times": "1,2,4,1289241911.7\n2,3,-2,1289241941.5\n3,1,1,1289243140.3\n3,4,7,1289245277.3\n",
+    "networkx dicts": "1 2 {'a': 1, 'b': 2}\n2 3 {'a': 1, 'b': 2}\n3 1 {}\n3 4 {'a': 2}\n",
+    "unknown header": "mentor mentee\n1 2\n2 3\n3 1\n3 4\n",
+    "numbered header": "id_1,id_2\n1,2\n2,3\n3,1\n3,4\n",
+    "header with spaces": "Node A\tNode B\n1\t2\n2\t3\n3\t1\n3\t4\n",
+    "commented header": "# timestamp,user_a,user_b\n1,1,2\n2,2,3\n3,3,1\n4,3,4\n",
+    "netzschleuder": "# source, target, weight\n1,2,1\n2,3,1\n3,1,1\n3,4,1\n",
+    "time first": "time,i,j\n1,1,2\n2,2,3\n3,3,1\n4,3,4\n",
+    "pandas index": ",source,target\n0,1,2\n1,2,3\n2,3,1\n3,3,4\n",
+    "pandas twice": ",Unnamed: 0,p,q\n0,0,1,2\n1,1,2,3\n2,2,3,1\n3,3,3,4\n",
+    "pandas defaults": ",0,1\n0,1,2\n1,2,3\n2,3,1\n3,3,4\n",
+    "pandas tabs": "\tp\tq\n0\t1\t2\n1\t2\t3\n2\t3\t1\n3\t3\t4\n",
+    "r csv": '"","V1","V2"\n"1",1,2\n"2",2,3\n"3",3,1\n"4",3,4\n',
+    "r table": '"V1" "V2"\n"1" 1 2\n"2" 2 3\n"3" 3 1\n"4" 3 4\n',
+    "r weights": "V1,V2,V3\n1,2,9\n2,3,9\n3,1,8\n3,4,9\n",
+    "start and end times": "start,end,node1,node2\n5,6,1,2\n6,7,2,3\n7,8,3,1\n8,9,3,4\n",
+    "joined files": "from,to\n1,2\n2,3\nfrom,to\n3,1\n3,4\n",
+}
+NAMES = {
+    "plain": "Ann Bo\nBo Cy\nCy Ann\n",
+    "weights": "Ann,Bo,1\nBo,Cy,\nCy,Ann,NA\n",
+    "decimal commas": "Ann Bo 0,5\nBo Cy 1,5\nCy Ann 2,5\n",
+    "gephi": "Id,Source,Target,Type,Label\n0,Ann,Bo,Directed,\n1,Bo,Cy,Directed,\n2,Cy,Ann,Directed,\n",
+    "excel": "sep=;\nMy ties;;\n;;\nFrom;To;Weight\nAnn;Bo;0,5\nBo;Cy;1,5\nCy;Ann;2\n;;\n",
+    "excel margin": ",From,To,\n,Ann,Bo,\n,Bo,Cy,\n,Cy,Ann,\n",
+    "title": "Who knows whom\n\nsource,target\nAnn,Bo\nBo,Cy\nCy,Ann\n",
+    "padded": 'source , target\nAnn , Bo\n Bo, "Cy"\nCy\u00a0,Ann\n',
+    "comma and tab": "Ann,\tBo\nBo,\tCy\nCy,\tAnn\n",
+    "bars": "Ann|Bo\nBo|Cy\nCy|Ann\n",
+    "semicolons in a cell": "Ann,Bo,red;blue\nBo,Cy,red;tan\nCy,Ann,tan;blue\n",
+    "common words": "person,friend\nAnn,Bo\nBo,Cy\nCy,Ann\n",
+    "suffixes": "character1,character2\nAnn,Bo\nBo,Cy\nCy,Ann\n",
+    "r defaults": "V1,V2\nAnn,Bo\nBo,Cy\nCy,Ann\n",
+    "r table": '"from" "to"\n"1" "Ann" "Bo"\n"2" "Bo" "Cy"\n"3" "Cy" "Ann"\n',
+    "weight shows the header": "mentor,mentee,weight\nAnn,Bo,1\nBo,Cy,2\nCy,Ann,1\n",
+    "typed ends": "source_type,source_id,target_type,target_id\nx,Ann,y,Bo\nx,Bo,x,Cy\ny,Cy,x,Ann\n",
+    "dates named from": "from,to,name1,name2\n2020-01-01,2020-02-01,Ann,Bo\n"
+    "2020-01-02,2020-02-01,Bo,Cy\n2020-01-03,2020-02-01,Cy,Ann\n",
+    "note over two lines": 'source,target,note\nAnn,Bo,"met\nonce"\nBo,Cy,\nCy,Ann,\n',
+}
+RESAVED = {
+    "as is": str.encode,
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
+    "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+@pytest.mark.parametrize("case", NUMBERS)
+def test_numeric_ids(read, ties, case):
+    for save in RESAVED.values():
+        assert ties(read(save(NUMBERS[case]))) == "1-2 1-3 2-3 3-4"
+
+
+@pytest.mark.parametrize("case", NAMES)
+def test_named_nodes(read, ties, case):
+    for save in RESAVED.values():
+        assert ties(read(save(NAMES[case]))) == "Ann-Bo Ann-Cy Bo-Cy"
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("007 7\n7 7.0\n7.0 NA\nNA nan\n", ["007", "7", "7.0", "NA", "nan"]),
+        ("9 3\n3 99999999999999999999\n", ["9", "3", "99999999999999999999"]),
+        ('"New York" Köln\nKöln "a ""b"""\n', ["New York", "Köln", 'a "b"']),
+        ("Li, J;Oz, K\nOz, K;Wu, L\n", ["Li, J", "Oz, K", "Wu, L"]),
+        ("Old Farm\tNew Farm\nNew Farm\tOld Mill\n", ["Old Farm", "New Farm", "Old Mill"]),
+        ("gi|1 gi|2\ngi|2 gi|3\n", ["gi|1", "gi|2", "gi|3"]),
+        ("(0,0) (0,1)\n(0,1) (1,1)\n", ["(0,0)", "(0,1)", "(1,1)"]),
+        ("Source,Target\n#cats,#dogs\n#dogs,fish\n", ["#cats", "#dogs", "fish"]),
+        ("Source,Target\n#cats,#dogs\n", ["#cats", "#dogs"]),
+        ("node1 node2\nnode3 node4\n", ["node1", "node2", "node3", "node4"]),
+        ("a b\nc d\n", ["a", "b", "c", "d"]),
+        ("Ann Bo\n", ["Ann", "Bo"]),
+        ("0 1\n1 2\n", ["0", "1", "2"]),
+        ("hub 1\n1 2\n", ["hub", "1", "2"]),
+        ("1 2 3\n2 3 1\n3 1 2\n", ["1", "2", "3"]),
+        ("source,target,weight\n0,1,1\n1,0,1\n1,1,0\n", ["0", "1"]),
+    ],
+)
+def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
+    assert read(text).network.labels == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no edges"),
+        ("# nothing\n", "no edges"),
+        ("source,target\n", "no edges"),
+        ("1 1\n2 2\n", "no edge between two different nodes"),
+        ("1\n2\n3\n", "line 1 should hold two node ids"),
+        ("1 2\n2 3\n4\n", "line 3 should hold two node ids"),
+        ("source,target\na,b\n,c\n", "line 3 has an empty cell"),
+        ("1\t2\t5\n2\t\t5\n2\t3\t5\n", "line 2 has an empty cell"),
+        ("source,target\na,b\nb,c\nCedar, Upper,a\n", "line 4 has 3 cells"),
+        ('source,target\na,"b\nb,c\n', "stray quote"),
+        ('source,target\na,"b\nb,c"\n', "spans lines"),
+        ("1 2 3 4\n2 3\n3 4\n", "--columns"),  # an adjacency list
+        ("Rome Oslo\nNew York Rome\nOslo Bern\n", "--columns"),
+        ("mentor,mentee\nAnn,Bo\nBo,Cy\n", "header or an edge.*--columns"),
+        ("a likes b\nb hates c\nc likes a\n", "--columns 1,3"),
+        ("20 1 2\n40 3 4\n60 5 6\n80 7 8\n", "--columns"),
+        ("0,5,6\n1,6,7\n2,7,5\n3,7,8\n", "--columns 2,3"),
+        ("2020-01-01,a,b\n2020-01-02,c,d\n", "--columns"),
+        ("source,weight\na,1\nb,2\n", "--columns"),
+        ("Id,Label\n1,Ann\n2,Bo\n", "table of nodes"),
+        ("4 4\n1 2\n2 3\n3 1\n3 4\n", "seems to count the nodes and edges"),
+        ("4 4 4\n1 2 1\n2 3 1\n3 1 1\n3 4 1\n", "seems to count the nodes and edges"),
+        ("#cats dogs\ndogs fish\nfish cats\n", "comment or an edge"),
+        ("source,target\n1,2.0\n2,3.0\n", r"like 1\.0"),
+        ("% sym unweighted\n% 5 3 3\n1 2\n2 3\n", "promises 5 edges"),
+        ("from,to,n\na,b,1\na,c,0\na,d,0\nb,c,1\nb,d,0\nc,d,2\n", "every pair"),
+        ("digraph g {\na -> b\n}\n", "format can't be read"),
+        ('{"nodes": [], "links": []}', "format can't be read"),
+    ],
+)
+def test_doubtful_files_are_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+GRAPH = nx.gnm_random_graph(40, 300, seed=1)
+GRAPH_TIES = " ".join(sorted("-".join(sorted(map(str, edge))) for edge in GRAPH.edges))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{time}\t{u}\t{v}\t{role_u}\t{role_v}",
+        "{time} {u} {v}",
+        "{index},{u},{v}",
+        "1 {u} {v} 1",  # a layer
+        "2020-01-01 10:00,{u},{v}",
+        "{u} {v} {time}",
+        "{u} {v} {weight}",
+        "{u} {v} {step}",
+        "{u} {v} {time} {end}",
+        "{u} {v} {role_u} {role_v}",
+    ],
+)
+def test_id_columns_are_found_by_their_values(read, ties, row):
+    rng = random.Random(0)
+    edges = [rng.sample(edge, 2) for edge in rng.sample(list(GRAPH.edges), 300)]
+    lines = [
+        row.format(
+            u=u,
+            v=v,
+            index=i,
+            time=100 + 20 * (i // 2),
+            end=120 + 20 * (i // 2),
+            step=i // 8,
+            weight=rng.randrange(1, 40),
+            role_u="ABC"[u % 3],
+            role_v="ABC"[v % 3],
+        )
+        for i, (u, v) in enumerate(edges)
+    ]
+    assert ties(read("\n".join(lines))) == GRAPH_TIES
+
+
+def test_times_in_the_same_range_as_ids_are_not_taken_for_ids(read):
+    edges = random.Random(0).sample(list(GRAPH.to_directed().edges), 600)
+    with pytest.raises(InputError, match="--columns 2,3"):
+        read("\n".join(f"{i // 15} {u} {v}" for i, (u, v) in enumerate(edges)))
+
+
+@pytest.mark.parametrize(
+    "columns", [(1, 3), ["1", "3"], "1,3", ("mentor", "Mentee"), ("mentor", 3)]
+)
+def test_chosen_columns(read, ties, columns):
+    assert ties(read("mentor,n,mentee\nAnn,1,Bo\nBo,2,Cy\n", columns=columns)) == "Ann-Bo Bo-Cy"
+
+
+def test_chosen_columns_settle_a_doubtful_header(read, ties):
+    text = "mentor,mentee\nAnn,Bo\n"
+    assert ties(read(text, columns=("mentor", "mentee"))) == "Ann-Bo"
+    as_edge = read(text, columns=(1, 2))
+    assert ties(as_edge) == "Ann-Bo mentee-mentor"
+    assert "line 1 was read as an edge" in as_edge.describe()
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ((0, 1), "from 1 to 2"),
+        ((1, 3), "from 1 to 2"),
+        ((1, "source"), "two different"),
+        (("source", "targte"), "Did you mean 'target'"),
+        ((1, 2, 3), "two names"),
+        ((1.0, 2.0), "two names"),
+        ((True, 2), "two names"),
+        (7, "two names"),
+    ],
+)
+def test_bad_columns(read, columns, message):
+    with pytest.raises(InputError, match=message):
+        read("source,target\na,b\n", columns=columns)
+
+
+@pytest.mark.parametrize("top", ["% bip unweighted\n% 3 2 2", "%bip", "userId movieId"])
+def test_two_kinds_of_node_stay_apart(read, ties, top):
+    file = read(f"{top}\n1 1\n1 2\n2 1\n")
+    assert file.network.labels == ["left:1", "right:1", "right:2", "left:2"]
+    assert ties(file) == "left:1-right:1 left:1-right:2 left:2-right:1"
+    assert file.self_loops == 0

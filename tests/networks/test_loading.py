@@ -1,0 +1,130 @@
+import gzip
+import io
+import json
+import logging
+import pickle
+import tarfile
+import tracemalloc
+
+import pytest
+
+from conv_envs.network_files import labels, load_network, source
+from conv_envs.validation import InputError
+
+MESSY = "1 2 0.5\n2 1 0.5\n1 2 0.1\n2 3 1\n4 4 1\n4 4 1\n5 6 2\n"
+
+
+def test_the_summary(read):
+    assert json.loads(json.dumps(read(MESSY).summary())) == {
+        "format": "edge list",
+        "nodes": 6,
+        "edges": 3,
+        "self_loops": 1,
+        "repeats": 3,
+        "isolated": 1,
+        "components": 3,
+        "largest_component": 3,
+        "ignored": ["direction", "column 3 (weights, times...)"],
+        "notes": [],
+    }
+
+
+def test_a_load_logs_one_line_and_keeps_it(tmp_path, caplog):
+    (tmp_path / "ties.txt").write_text(MESSY)
+    with caplog.at_level(logging.INFO, "conv_envs.network_files"):
+        network = load_network(tmp_path / "ties.txt")
+    line = (
+        "ties.txt (edge list): 6 nodes and 3 edges; merged 3 repeated or reversed edges; "
+        "dropped 1 self-loop; ignored direction, column 3 (weights, times...)"
+    )
+    assert caplog.record_tuples == [("conv_envs.network_files", logging.INFO, line)]
+    assert pickle.loads(pickle.dumps(network)).report == line
+
+
+def test_sizes_in_comments_are_compared(read):
+    line = read("# Nodes: 5 Edges: 9\n1 2\n").describe()
+    assert "promises 9 edges" in line
+    assert "left out 3 nodes" in line
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "*Vertices 3\n2 b\n*Edges\n1 2\n",
+        "% bip\n1 1\n1 2\n",
+        "%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n",
+    ],
+)
+def test_labels_made_on_demand_act_as_a_list(read, monkeypatch, text):
+    listed = read(text).network.labels
+    monkeypatch.setattr(labels, "MAX_LISTED", 0)
+    network = pickle.loads(pickle.dumps(read(text).network))
+    assert not isinstance(network.labels, list)
+    assert network.labels == listed
+    assert (network.labels[-1], network.labels[1:]) == (listed[-1], listed[1:])
+    assert network.agents_labelled(listed[::-1]).tolist() == list(range(len(listed)))[::-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("smallworld", "Did you mean 'small-world'"),
+        ("Random", "Did you mean 'random'"),
+        ("friend.csv", "Did you mean 'friends.csv'"),
+        ("nowhere/x.txt", r"no such file\. A network"),
+        (".", "folder"),
+        ("a\0b", "no such file"),
+        (None, "by its path"),
+    ],
+)
+def test_missing_files(tmp_path, monkeypatch, name, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "friends.csv").touch()
+    with pytest.raises(InputError, match=message):
+        load_network(name)
+
+
+def tar_of_one_file():
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        tar.addfile(tarfile.TarInfo("out.graph"))
+    return archive.getvalue()
+
+
+LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(10))
+REFUSED = {
+    "gzip bomb": (gzip.compress(b"1 2\n" * 2**18) * 2000, "unpacks to over 100 times"),
+    "cut gzip": (gzip.compress(b"1 2\n2 3\n")[:-6], "cut short"),
+    "tar": (tar_of_one_file(), "archive"),
+    "workbook": (b"PK\x03\x04\x14\0", "workbook"),
+    "utf-16": ("1 2\n".encode("utf-16"), "UTF-16"),
+    "latin-1": ("a b\nb Köln\n".encode("latin-1"), "line 2 is in another encoding"),
+    "xml bomb": (f'<!DOCTYPE g [<!ENTITY e0 "x">{LAUGHS}]><gexf>&e10;</gexf>', "entities"),
+    "deep xml": ("<graphml>" + "<a>" * 1000, "deeper than the limit"),
+    "deep gml": ("graph [" + " a [" * 1000, "deeper than the limit"),
+    "long line": ("1 " * 2**22, "line 1 is over the limit"),
+    "pajek size": ("*Vertices 9000000000\n*Edges\n1 2\n", "limit of 50,000,000"),
+    "konect size": ("% sym\n% 1 9000000000 9000000000\n1 2\n", "limit of 50,000,000"),
+    "mtx size": ("%%MatrixMarket\n9000000000 9000000000 1\n1 2\n", "limit of 50,000,000"),
+    "mtx entries": ("%%MatrixMarket\n2 2 9000000000\n1 2\n", "promises"),
+    "dense mtx": ("%%MatrixMarket matrix array real general\n9000000 9000000\n1\n", "promises"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_refusals_take_little_memory(read, case):
+    content, message = REFUSED[case]
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=message):
+            read(content)
+        assert tracemalloc.get_traced_memory()[1] < 300 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("save", [bytes, gzip.compress])
+def test_the_limit_on_size(read, monkeypatch, save):
+    monkeypatch.setattr(source, "MAX_BYTES", 100)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(save(b"1 2\n" * 26))
