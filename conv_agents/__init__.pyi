@@ -1,4 +1,6 @@
 from .consensus import Consensus as Consensus
+from .contract import ContractError as ContractError
+from .contract import check_learner as check_learner
 from .gist_q import GistQ as GistQ
 from .learner import Learner as Learner
 from .mixed import Mixed as Mixed

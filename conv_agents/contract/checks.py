@@ -1,0 +1,253 @@
+"""The clauses of the contract. Each takes a `Bench`, and raises `Breach` with what to mend."""
+
+import random
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from pettingzoo.utils import BaseParallelWrapper
+
+from conv_agents.contract.bench import ROUNDS, Bench, Breach, Run, require, same
+from conv_agents.training import checked_policy
+from conv_envs.validation import InputError
+
+CHECKS: dict[str, Callable[[Bench], None]] = {}
+
+
+def _check(function: Callable[[Bench], None]) -> Callable[[Bench], None]:
+    CHECKS[function.__name__] = function
+    return function
+
+
+@_check
+def playing(bench: Bench) -> None:
+    """It plays with only the blocks that it declares, and gives arrays of the right shapes."""
+    try:
+        _play_and_look(Run(bench))
+    except InputError as error:
+        raise Breach(str(error)) from None
+    except Breach:
+        raise
+    except Exception as error:
+        if isinstance(error, AttributeError) and error.name in ("rng", "policy_rng", "network"):
+            raise Breach("call super().reset(network) first in reset()") from None
+        for block in sorted({*bench.all_blocks} - {*bench.needs}):
+            if _plays_with(bench, block):
+                raise Breach(f"it reads the {block!r} block: add that to `needs`") from None
+        raise
+
+
+def _play_and_look(run: Run) -> None:
+    learner = run.learner
+    require(hasattr(learner, "policy_rng"), "call super().reset(network) first in reset()")
+    for _ in range(ROUNDS):
+        if learner.publishes:
+            _require_table("table", learner.table(), learner.shape)
+        run.step()
+    checked_policy(learner.policy(), learner.shape)
+    if (values := learner.action_values()) is not None:
+        _require_table("action_values", values, learner.shape)
+    if (meanings := learner.meanings()) is not None:
+        require(
+            np.shape(meanings) == learner.shape[::2]
+            and np.isin(meanings, range(learner.n_concepts)).all(),
+            f"meanings() should give a concept for each of (agents, words) = {learner.shape[::2]}",
+        )
+
+
+def _require_table(method: str, table: np.ndarray, shape: tuple[int, ...]) -> None:
+    # With one concept, publishing takes a table without that axis too.
+    allowed = [shape, shape[::2]] if method == "table" and shape[1] == 1 else [shape]
+    require(
+        np.shape(table) in allowed,
+        f"{method}() should give (agents, concepts, actions) = {shape} (got {np.shape(table)})",
+    )
+    require(
+        np.isfinite(table).all(),
+        f"{method}() holds NaN or infinity: mind that an agent may have no neighbours",
+    )
+
+
+def _plays_with(bench: Bench, block: str) -> bool:
+    try:
+        bench.trained(env=bench.env(observe=(*bench.needs, block)))
+    except Exception:
+        return False
+    return True
+
+
+@_check
+def refusals(bench: Bench) -> None:
+    """An environment without a block that it needs gets an InputError."""
+    for block in bench.needs:
+        try:
+            bench.build(bench.env(observe=[other for other in bench.needs if other != block]))
+        except InputError:
+            continue
+        raise Breach(f"it accepts a game without the {block!r} block: leave require_fit() alone")
+
+
+@_check
+def global_generators(bench: Bench) -> None:
+    def states() -> list[Any]:
+        return [*np.random.get_state(), random.getstate()[1]]  # noqa: NPY002
+
+    before = states()
+    bench.trained()
+    require(
+        same(before, states()),
+        "it uses the global generator of numpy.random or random: draw from self.rng",
+    )
+
+
+@_check
+def replay(bench: Bench) -> None:
+    require(
+        same(bench.trained(), bench.trained()),
+        "one seed gave two different runs: draw only from self.rng, and keep no state on the class",
+    )
+    require(
+        not same(Run(bench, 0, learner_seed=0).play(), Run(bench, 0, learner_seed=1).play()),
+        "two seeds gave the same run: draw from self.rng, not from a generator with a fixed seed",
+    )
+
+
+@_check
+def forgetting(bench: Bench) -> None:
+    used = bench.build(bench.env())
+    bench.trained(1, used)
+    require(
+        same(bench.trained(0, used), bench.trained(0)) or not _replays(bench),
+        "a second run remembers the first: make every table and counter in reset(), not __init__",
+    )
+
+
+@_check
+def pickling(bench: Bench) -> None:
+    run = Run(bench)
+    run.play(ROUNDS // 2 + 1)
+    try:
+        copy = cloudpickle.loads(cloudpickle.dumps(run))
+    except Exception as error:
+        raise Breach(f"it can't be pickled ({error}): keep arrays and plain values only") from None
+    require(
+        same(copy.play(), run.play()) or not _replays(bench),
+        "a copy pickled in mid-run goes on differently: keep all state on self, "
+        "and don't keep a view of one array in another attribute",
+    )
+
+
+@_check
+def routes(bench: Bench) -> None:
+    require(
+        same(bench.trained(), bench.trained(env=BaseParallelWrapper(bench.env())))
+        or not _replays(bench),
+        "the run changes when the environment is wrapped: read only the observations, "
+        "and publish only through table()",
+    )
+
+
+@_check
+def measuring(bench: Bench) -> None:
+    watched, actions = Run(bench), []
+    for _ in range(ROUNDS):
+        watched.learner.policy()
+        actions.append(watched.step())
+    require(
+        same(actions, Run(bench).play()) or not _replays(bench),
+        "calling policy() changes the run: it should change no table, and draw from "
+        "self.policy_rng, which act() and learn() should leave alone",
+    )
+
+
+@_check
+def masks(bench: Bench) -> None:
+    run = Run(bench)
+    if not run.learner.obeys_masks or bench.game != "lexicon":
+        return
+    for _ in range(5 * ROUNDS):  # long enough to see exploration at a rate of 1%
+        mask = run.observation.mask.copy()
+        require(
+            mask[np.arange(len(mask)), run.step()].all(),
+            "act() chose a barred word: choose where observation.mask is 1, also when exploring, "
+            "or declare obeys_masks = False",
+        )
+
+
+@_check
+def ties(bench: Bench) -> None:
+    """Before any reward, no action is favoured, and agents don't agree."""
+    runs = [Run(bench, seed) for seed in range(20)]
+    choices = {
+        "policy": np.array([run.learner.policy()[:, 0] for run in runs]),
+        "act": np.array([run.step() for run in runs]),
+    }
+    n_actions = runs[0].learner.n_actions
+    for method, chosen in choices.items():
+        shares = (chosen[:, :, None] == np.arange(n_actions)).mean(axis=1)
+        overall = shares.mean(axis=0)
+        require(
+            overall.max() < 1 / n_actions + 0.2,
+            f"before any reward, {method}() gives action {overall.argmax()} to {overall.max():.0%} "
+            "of agents, a false convention: break ties at random (argmax takes the first)",
+        )
+        require(
+            shares.max(axis=1).mean() < 0.9,
+            f"before any reward, {method}() gives all agents one action, a false convention: "
+            "draw for each agent separately",
+        )
+
+
+@_check
+def observations(bench: Bench) -> None:
+    """It changes nothing that it is handed."""
+    run = Run(bench)
+    for _ in range(ROUNDS):
+        run.publish()
+        before = deepcopy(run.observation)._replace(offsets=run.observation.offsets)
+        actions = run.learner.act(before)
+        require(same(before, run.observation), "act() changes its observation: work on a copy")
+        following, rewards = run.env.core.step(actions)
+        after = deepcopy(following)._replace(offsets=following.offsets)
+        outcome = np.array(actions), rewards.copy()
+        run.learner.learn(before, *outcome, after)
+        require(
+            same((*before, *outcome, *after), (*run.observation, actions, rewards, *following)),
+            "learn() changes its observations, actions or rewards: work on a copy",
+        )
+        run.observation = following
+
+
+@_check
+def idle_agents(bench: Bench) -> None:
+    """What an agent is paid in a round that it sat out makes no difference."""
+    runs = [(Run(bench), pay) for pay in (-5.0, 5.0)]
+    require(
+        same(*([run.step(pay) for _ in range(ROUNDS)] for run, pay in runs)) or not _replays(bench),
+        "an agent learns from a round in which it didn't play: "
+        "update only where next_observation.played is true",
+    )
+
+
+@_check
+def changed_rows(bench: Bench) -> None:
+    run = Run(bench)
+    learner = run.learner
+    for _ in range(ROUNDS if learner.publishes else 0):
+        before, table = run.observation, np.array(learner.table())
+        run.step()
+        if (rows := learner.changed_rows(before)) is not None:
+            changed = (table != learner.table()).reshape(learner.shape).any(axis=2)
+            changed[np.arange(len(changed)), rows] = False
+            require(
+                not changed.any(),
+                "a round changed another row of table() than the one promised, so neighbours "
+                "would see stale values: drop changes_one_row, or mend changed_rows()",
+            )
+
+
+def _replays(bench: Bench) -> bool:
+    """Where one seed gives different runs, `replay` says so, and a difference proves no more."""
+    return same(bench.trained(), bench.trained())
