@@ -11,6 +11,7 @@ from conv_envs.settings import GENERATORS
 from conv_envs.validation import InputError, require_memory, unknown
 
 _BYTES_PER_EDGE = 48  # at the peak of building
+_BATCH = 256
 _LOG_RISK = math.log(1e-10)  # of a generated network outgrowing its degree bound
 
 
@@ -44,15 +45,15 @@ def generate(
     if name == "complete":
         return Network(range(n_agents), *np.triu_indices(n_agents, 1))
     if name == "random":
-        return Network(range(n_agents), *_random_pairs(n_agents, n_agents * mean_degree // 2, rng))
+        return _random(n_agents, n_agents * mean_degree // 2, rng)
     agents = np.arange(n_agents, dtype=np.int32)
     if name == "scale-free":
         return Network(range(n_agents), agents[half:].repeat(half), _attach(n_agents, half, rng))
     # Row d holds each agent's link to the agent d + 1 places further round the ring.
     targets = np.stack([np.roll(agents, -distance) for distance in range(1, half + 1)])
     if name == "small-world":
-        moves = _rewire_dense if 2 * mean_degree > n_agents else _rewire_sparse
-        moves(targets, rng.random(targets.shape) < rewire, rng)
+        moving = np.flatnonzero(rng.random(targets.size, np.float32) < rewire)
+        (_rewire_dense if 2 * mean_degree > n_agents else _rewire_sparse)(targets, moving, rng)
     return Network(range(n_agents), np.tile(agents, half), targets)
 
 
@@ -98,31 +99,20 @@ def _log_hub_tail(degree: int, arrivals: int, links: int) -> float:
     )
 
 
-def _random_pairs(size: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _random(size: int, count: int, rng: np.random.Generator) -> Network:
     """G(n, m): `count` distinct pairs, every such set equally likely."""
     pairs = size * (size - 1) // 2
-    if count > pairs // 20:
-        codes = rng.choice(pairs, count, replace=False, shuffle=False)
-    else:
-        codes = np.empty(0, np.int64)
-        while len(codes) < count:  # draw again for the repeats
-            more = np.sort(rng.integers(pairs, size=count - len(codes)))
-            if len(codes):  # a stable sort merges two sorted runs in one pass
-                more = np.concatenate([codes, more])
-                more.sort(kind="stable")
-            codes = more[np.append(True, more[1:] != more[:-1])]
-    return _decode_pairs(codes, size)
-
-
-@kernel
-def _decode_pairs(codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs are numbered by their distance round a ring, then by their first agent."""
-    sources, targets = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
-    for edge, code in enumerate(codes):
-        gap, agent = divmod(code, size)
-        other = agent + gap + 1
-        sources[edge], targets[edge] = agent, other if other < size else other - size
-    return sources, targets
+    if count > pairs // 500:  # pairs are numbered by distance round a ring, then by first agent
+        gaps, agents = np.divmod(rng.choice(pairs, count, replace=False, shuffle=False), size)
+        return Network(range(size), agents, (agents + gaps + 1) % size)
+    # Where repeats are rare, it is faster to draw freely and then make up for them.
+    network = Network(range(size), *rng.integers(size, size=(2, count), dtype=np.int32))
+    more: set[tuple[int, int]] = set()
+    while network.n_edges + len(more) < count:
+        low, high = sorted(rng.integers(size, size=2).tolist())
+        if low != high and high not in network.neighbours_of(low):
+            more.add((low, high))
+    return network.rewired([], sorted(more))
 
 
 @kernel
@@ -136,11 +126,15 @@ def _attach(size: int, links: int, rng: np.random.Generator) -> np.ndarray:
     for agent in range(links + 1, size):
         earlier = edge
         while edge < earlier + links:
-            end = int(rng.random() * 2 * earlier)  # a random end of a random edge
-            elder = targets[end] if end < earlier else links + (end - earlier) // links
-            if picked_by[elder] != agent:
-                picked_by[elder], targets[edge] = agent, elder
-                edge += 1
+            # Draw first and weed out repeats after, so that the reads from memory overlap.
+            for draw in range(edge, earlier + links):
+                end = int(rng.random() * 2 * earlier)  # a random end of a random edge
+                ends = targets[end >> 1], np.int32(links + (end >> 1) // links)
+                targets[draw] = ends[end & 1]
+            for elder in targets[edge : earlier + links]:
+                if picked_by[elder] != agent:
+                    picked_by[elder], targets[edge] = agent, elder
+                    edge += 1
     return targets
 
 
@@ -149,17 +143,24 @@ def _rewire_sparse(targets: np.ndarray, moving: np.ndarray, rng: np.random.Gener
     """Watts-Strogatz: lap by lap, move the far end of each `moving` link to a random stranger."""
     half, size = targets.shape
     degree = np.full(size, 2 * half, np.int32)
-    shortcuts = np.zeros(2 * moving.sum() + 1, np.int64)  # a hash set of the moved links
-    for lap in range(half):
-        for agent in range(size):
-            while moving[lap, agent] and degree[agent] < size - 1:
+    shortcuts = np.zeros(2 * len(moving) + 1, np.int64)  # a hash set of the moved links
+    others, slots = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64)
+    for start in range(0, len(moving), _BATCH):
+        batch = moving[start : start + _BATCH]
+        for k in range(len(batch)):
+            others[k] = int(rng.random() * size)
+            slots[k] = _slot(shortcuts, _key(batch[k] % size, others[k]))
+        for k in range(len(batch)):  # fetch the batch's slots into the cache all at once
+            slots[k] = shortcuts[slots[k]]
+        for k in range(len(batch)):
+            lap, agent, other = batch[k] // size, batch[k] % size, others[k]
+            if degree[agent] == size - 1:
+                continue
+            while _on_ring(targets, agent, other) or not _insert(shortcuts, _key(agent, other)):
                 other = int(rng.random() * size)
-                if _on_ring(targets, agent, other) or not _insert(shortcuts, agent, other):
-                    continue
-                degree[targets[lap, agent]] -= 1
-                degree[other] += 1
-                targets[lap, agent] = other
-                break
+            degree[targets[lap, agent]] -= 1
+            degree[other] += 1
+            targets[lap, agent] = other
 
 
 @helper
@@ -173,10 +174,19 @@ def _on_ring(targets: np.ndarray, agent: int, other: int) -> bool:
 
 
 @helper
-def _insert(table: np.ndarray, agent: int, other: int) -> bool:
-    """Add a pair to a hash set. False if it was there."""
-    key = min(agent, other) << 32 | max(agent, other)
-    slot = int((key * 0x1E3779B97F4A7C15 >> 11 & 2**52 - 1) / 2**52 * len(table))
+def _key(agent: int, other: int) -> int:
+    return min(agent, other) << 32 | max(agent, other)
+
+
+@helper
+def _slot(table: np.ndarray, key: int) -> int:
+    return int((key * 0x1E3779B97F4A7C15 >> 11 & 2**52 - 1) / 2**52 * len(table))
+
+
+@helper
+def _insert(table: np.ndarray, key: int) -> bool:
+    """Add a key to a hash set. False if it was there."""
+    slot = _slot(table, key)
     while table[slot] != 0 and table[slot] != key:
         slot = slot + 1 if slot + 1 < len(table) else 0
     is_new = table[slot] == 0
@@ -194,10 +204,9 @@ def _rewire_dense(targets: np.ndarray, moving: np.ndarray, rng: np.random.Genera
         for slot in range(count[agent]):
             other = (agent + half + 1 + slot) % size
             strangers[agent, slot], place[agent, other] = other, slot
-    for lap in range(half):
-        for agent in range(size):
-            if not moving[lap, agent] or count[agent] == 0:
-                continue
+    for link in moving:
+        lap, agent = divmod(link, size)
+        if count[agent]:
             old, new = targets[lap, agent], strangers[agent, int(rng.random() * count[agent])]
             targets[lap, agent] = new
             strangers[agent, place[agent, new]], place[agent, old] = old, place[agent, new]

@@ -1,5 +1,6 @@
 """An undirected simple graph in compressed sparse row form."""
 
+import itertools
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -33,15 +34,22 @@ class Network:
         one, other = _agent_numbers(sources).ravel(), _agent_numbers(targets).ravel()
         if len(one) != len(other):
             raise InputError(f"there are {len(one)} sources but {len(other)} targets")
-        keys = np.empty(len(one), np.int64)
-        if not _pack(one, other, len(labels), keys):
-            raise _not_agents(len(labels))
-        keys.sort()
-        neighbours = np.empty(2 * len(keys), np.int32)
-        offsets = _spread(keys, len(labels), neighbours)
-        if offsets[-1] < 0.9 * len(neighbours):  # don't hold on to the room left by repeats
-            neighbours = neighbours[: offsets[-1]].copy()
-        self.__setstate__((labels, offsets, neighbours[: offsets[-1]], ""))
+        size = len(labels)
+        if len(one) and not (
+            min(one.min(), other.min()) >= 0 and max(one.max(), other.max()) < size
+        ):
+            raise InputError(f"the ends of an edge should be agent numbers from 0 to {size - 1}")
+        # Sorting blocks of rows that fit the cache is several times faster than sorting them all.
+        bits = max(size - 1, 1).bit_length()
+        keys = np.empty(2 * len(one), np.uint32)
+        cuts = _deal(one, other, size, bits, keys)
+        for start, stop in itertools.pairwise(cuts.tolist()):
+            keys[start:stop].sort()
+        offsets = _unpack(keys, cuts, size, bits)
+        neighbours = keys[: offsets[-1]].view(np.int32)
+        if len(neighbours) < 0.9 * len(keys):  # don't hold on to the room left by repeats
+            neighbours = neighbours.copy()
+        self.__setstate__((labels, offsets, neighbours, ""))
 
     def __getstate__(self) -> _State:
         return self.labels, self.offsets, self.neighbours, self.report
@@ -133,7 +141,7 @@ def _agent_numbers(values: ArrayLike) -> np.ndarray:
     if numbers.size and numbers.dtype.kind not in "iu":
         raise InputError(f"the ends of an edge should be agent numbers (got {numbers.dtype})")
     if numbers.dtype != np.int32:  # a number too big for 32 bits must stay out of range
-        return numbers.astype(np.int64).clip(-1, 2**31 - 1).astype(np.int32)
+        return numbers.astype(np.int64, copy=False).clip(-1, 2**31 - 1).astype(np.int32)
     return numbers
 
 
@@ -144,42 +152,44 @@ def _edge_rows(edges: ArrayLike) -> np.ndarray:
     return np.array(rows, np.int64, order="C").reshape(-1, 2)
 
 
-def _not_agents(size: int) -> InputError:
-    return InputError(f"the ends of an edge should be agent numbers from 0 to {size - 1}")
+@kernel
+def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.ndarray) -> np.ndarray:
+    """Deal both directions of each edge to blocks of rows, and return where the blocks are cut.
+
+    A key holds the neighbour in its low `bits`, and the row within the block in the others.
+    """
+    shift = 32 - bits
+    cuts = np.zeros((size >> shift) + 3, np.int64)
+    for edge in range(len(one)):
+        cuts[(np.int64(one[edge]) >> shift) + 2] += 1
+        cuts[(np.int64(other[edge]) >> shift) + 2] += 1
+    for block in range(1, len(cuts)):
+        cuts[block] += cuts[block - 1]
+    for edge in range(2 * len(one)):
+        i, j = np.int64(one[edge >> 1]), np.int64(other[edge >> 1])
+        row, neighbour = (j, i) if edge & 1 else (i, j)
+        keys[cuts[(row >> shift) + 1]] = row << bits | neighbour
+        cuts[(row >> shift) + 1] += 1
+    return cuts[:-1]
 
 
 @kernel
-def _pack(sources: np.ndarray, targets: np.ndarray, size: int, keys: np.ndarray) -> bool:
-    """Write each edge as one number, lower end first. False if an end is no agent."""
-    fits = True
-    for edge in range(len(keys)):
-        low, high = min(sources[edge], targets[edge]), max(sources[edge], targets[edge])
-        fits &= (low >= 0) & (high < size)
-        keys[edge] = np.int64(low) << 32 | high
-    return fits
-
-
-@kernel
-def _spread(keys: np.ndarray, size: int, neighbours: np.ndarray) -> np.ndarray:
-    """Fill the rows from sorted keys, which leaves each row sorted, and return their offsets."""
-    degree = np.zeros(size, np.int32)
+def _unpack(keys: np.ndarray, cuts: np.ndarray, size: int, bits: int) -> np.ndarray:
+    """Turn sorted keys into neighbours in place, without loops and repeats. Returns the offsets."""
+    offsets = np.zeros(size + 1, np.int64)
     kept = 0
-    for key in keys:
-        low, high = key >> 32, key & 0xFFFFFFFF
-        if low != high and (kept == 0 or key != keys[kept - 1]):
-            keys[kept] = key
-            kept += 1
-            degree[low] += 1
-            degree[high] += 1
-    ends = np.zeros(size + 1, np.int64)  # row i's start, until filling moves it to the row's end
-    for agent in range(1, size):
-        ends[agent + 1] = ends[agent] + degree[agent - 1]
-    for key in keys[:kept]:
-        low, high = key >> 32, key & 0xFFFFFFFF
-        neighbours[ends[low + 1]], neighbours[ends[high + 1]] = high, low
-        ends[low + 1] += 1
-        ends[high + 1] += 1
-    return ends
+    for block in range(len(cuts) - 1):
+        previous = -1
+        for key in keys[cuts[block] : cuts[block + 1]]:
+            row, neighbour = block << 32 - bits | key >> bits, key & (1 << bits) - 1
+            if key != previous and row != neighbour:
+                keys[kept] = neighbour
+                kept += 1
+                offsets[row + 1] = kept
+            previous = key
+    for row in range(size):
+        offsets[row + 1] = max(offsets[row], offsets[row + 1])
+    return offsets
 
 
 _FAULTS = (

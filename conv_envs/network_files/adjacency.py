@@ -71,7 +71,7 @@ def _labelled(top: Row, firsts: Row, body: list[np.ndarray]) -> Listing | None:
     if len(top) - size not in (0, 1) or max(map(len, body)) > size:
         return None
     has_corner = len(top) > size
-    if has_corner and number(top[0]) is not None and len(set(firsts)) < max(3, size):
+    if has_corner and number(top[0]) is not None and (size < 3 or len(set(top)) <= size):
         return None
     if not has_corner and max(map(len, body)) < size:
         return None

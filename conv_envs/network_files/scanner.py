@@ -131,7 +131,7 @@ def _row(
     return place if _ends_line(_byte(text, place)) else -1
 
 
-@kernel
+@helper
 def _split(
     text: np.ndarray, place: int, shape: tuple[int, int, int, int], cells: np.ndarray
 ) -> tuple[int, int]:
@@ -153,7 +153,7 @@ def _split(
     return place, count
 
 
-@kernel
+@helper
 def _number(
     text: np.ndarray,
     cells: np.ndarray,

@@ -44,11 +44,12 @@ def test_every_random_graph_is_equally_likely():
     assert stats.chisquare(list(counts.values())).pvalue > 0.001
 
 
-def test_sparse_random_graphs_favour_no_pair():
-    edges = np.concatenate([network.edges() for network in draw("random", 50, 2, 500)])
-    counts = np.unique(edges, axis=0, return_counts=True)[1]
-    assert (len(counts), counts.sum()) == (50 * 49 // 2, 500 * 50)
-    assert stats.chisquare(counts).pvalue > 0.001
+def test_sparse_random_graphs_favour_no_agent_and_no_distance():
+    edges = np.concatenate([network.edges() for network in draw("random", 1201, 2, 100)])
+    gaps = edges[:, 1] - edges[:, 0]
+    assert len(edges) == 100 * 1201
+    assert stats.chisquare(np.bincount(edges.ravel())).pvalue > 0.001
+    assert stats.chisquare(np.bincount(np.minimum(gaps, 1201 - gaps))[1:]).pvalue > 0.001
 
 
 STAR = nx.Graph([(3, 0), (3, 1), (3, 2)])

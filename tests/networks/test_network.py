@@ -61,6 +61,12 @@ def test_bad_ends(sources, targets):
         Network("abc", sources, targets)
 
 
+def test_a_population_that_spans_several_blocks():
+    ends = np.random.default_rng(0).choice([0, 1, 16_383, 16_384, 70_000, 199_999], (2, 40))
+    expected = sorted({(min(edge), max(edge)) for edge in ends.T.tolist() if edge[0] != edge[1]})
+    assert list(map(tuple, Network(range(200_000), *ends).edges().tolist())) == expected
+
+
 def test_any_networkx_graph():
     graph = nx.MultiDiGraph([("a", (1, 2)), ((1, 2), "a"), ("a", "a"), (3, "a")])
     graph.add_node("alone")
