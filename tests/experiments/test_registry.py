@@ -1,0 +1,103 @@
+import sys
+
+import pytest
+from experiments.support import LEARNERS, SMALL_FLAGS, small, stored
+
+from conv_envs import InputError
+from conv_experiments.registry import find_learner
+
+
+def test_editing_a_module_or_what_it_imports_changes_the_learner(here):
+    (here / "mine.py").write_text(
+        LEARNERS.replace("0.02\n", "knobs.SLIP\n").replace("import os", "import os, knobs")
+    )
+    seen = {}
+    for slip in (0.1, 0.2):
+        (here / "knobs.py").write_text(f"SLIP = {slip}")
+        found = find_learner("mine:Copier")
+        seen[found.hash] = found.cls.defaults("coordination")["slip"]
+    assert list(seen.values()) == [0.1, 0.2]
+    (here / "unrelated.py").write_text("x = 1")
+    assert find_learner("mine:Copier").hash == found.hash
+    with (here / "mine.py").open("a") as file:
+        file.write("x = 1\n")
+    assert find_learner("mine:Copier").hash not in seen
+
+
+def test_a_module_may_be_in_a_package_or_given_by_path(here):
+    (here / "lab").mkdir()
+    (here / "mine.py").rename(here / "lab/base.py")
+    (here / "lab/new.py").write_text("from .base import Copier\nclass New(Copier): pass")
+    assert find_learner("lab.new:New").cls.needs == ("gist",)
+    assert find_learner("lab/base.py:Copier").cls.needs == ("gist",)
+
+
+def test_a_module_named_like_an_installed_one_hides_nothing(here):
+    (here / "mine.py").rename(here / "random.py")
+    assert find_learner("random:Copier").cls.__name__ == "Copier"
+    assert hasattr(sys.modules["random"], "shuffle")
+    assert sys.path.index(str(here)) == len(sys.path) - 1
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "message"),
+    [
+        ("", "absent:Thing", "No module named 'absent'"),
+        ("", "absent.py:Thing", "no file"),
+        ("class Copier: pass", "mine:Copyer", "Did you mean 'Copier'"),
+        ("class Plain: pass", "mine:Plain", "should be a subclass"),
+        ("\n1 / 0", "mine:Thing", "mine.py, line 2: ZeroDivisionError"),
+        ("def (", "mine:Thing", "SyntaxError"),
+    ],
+)
+def test_a_module_that_fails_is_explained(here, source, name, message):
+    (here / "mine.py").write_text(source)
+    with pytest.raises(InputError, match=message):
+        _ = find_learner(name).cls
+
+
+def test_a_class_is_known_by_its_code_and_what_that_uses():
+    def hashed(before="", rate=0.1, step="x + 1"):
+        script = {"__name__": "__main__"}
+        exec(
+            f"{before}\nRATE = {rate}\ndef step(x): return {step}\n"
+            "class Mine:\n def act(self): return [step(RATE) for _ in super().act()]",
+            script,
+        )
+        return find_learner(script["Mine"]).hash
+
+    assert hashed() == hashed(before="runs = 100\n\n")
+    assert len({hashed(), hashed(rate=0.2), hashed(step="x - 1")}) == 3
+
+
+def test_keywords_of_an_own_init_are_typed_and_recorded(convzoo):
+    line = f"run coordination {SMALL_FLAGS} --learner mine:Keywords --json"
+    settings = convzoo(f"{line} --param flips=2 --param hold=0.25")["settings"]
+    assert (settings["flips"], settings["learner.hold"], settings["hold"]) == (2, 0.25, 2)
+    assert len(small(learner="mine:Keywords", grid={"flips": [0, 1]}).plan()) == 2
+
+
+def test_a_script_without_a_main_guard_sends_its_class_to_workers(here, start):
+    ending = (
+        "from conv_experiments import Study, sweep\nprint('begun')\n"
+        "settings = {'learner': Copier, 'n_agents': 30, 'limit': 20}\n"
+        "print(len(sweep(Study('coordination', 4, settings=settings), 'out', jobs=2)))"
+    )
+    (here / "script.py").write_text(LEARNERS + ending)
+    output, notes = start("script.py").communicate()
+    assert output.split() == ["begun", "4"], notes
+    assert stored("out") == 4
+
+
+def test_a_foreign_baselines_package_hides_only_our_baselines(here, start):
+    (here / "baselines").mkdir()
+    (here / "baselines/__init__.py").touch()
+    script = (
+        "import sys\nsys.path.insert(0, '')\nfrom conv_experiments.cli import main\n"
+        "from conv_experiments.registry import find_learner\nprint(find_learner('gist-q').name)\n"
+        "main('run coordination --learner q'.split())"
+    )
+    process = start("-c", script)
+    output, notes = process.communicate()
+    assert (process.returncode, output) == (2, "gist-q\n")
+    assert "hides our baselines" in notes
