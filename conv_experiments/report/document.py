@@ -50,7 +50,6 @@ class Document:
 
 _LATEX = {
     **{sign: rf"\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*-"},  # or they would join the \\ or dash before them
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -66,11 +65,13 @@ def _one_line(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return _one_line(text).translate(str.maketrans(_LATEX))
+    escaped = _one_line(text).strip().translate(str.maketrans(_LATEX))
+    # A leading [ or * would join the line break before it, and two hyphens would make a dash.
+    return re.sub(r"^[\[*]|-(?=-)", r"{\g<0>}", escaped)
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<|$&~]|\b_|_\b", r"\\\g<0>", _one_line(text))
+    return re.sub(r"[\\`*<|$&~]|\](?=[(\[:])|\b_|_\b", r"\\\g<0>", _one_line(text))
 
 
 _TEMPLATES = jinja2.Environment(

@@ -2,17 +2,22 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
 COLOURS = (
@@ -63,10 +68,6 @@ class Panel:
     categories: Sequence[str] = ()  # names for x = 0, 1, 2...
 
 
-def labels_of(panels: Iterable[Panel]) -> list[str]:
-    return list(dict.fromkeys(line.label for panel in panels for line in panel.lines))
-
-
 def spans_decades(values: Iterable[float]) -> bool:
     """Whether a linear axis would squeeze the smaller of these values together."""
     positive = [value for value in values if value > 0]
@@ -77,30 +78,49 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
     """Draw a grid of panels over one legend, and save it under each of `paths`."""
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
-    labels = labels_of(panels)
+    labels = list(dict.fromkeys(line.label for panel in panels for line in panel.lines))
     width = {1: 5.2, 2: 7.6}.get(columns, 3.1 * columns)
-    entries = [_wrapped(label, 60) for label in labels]
-    widest = max(len(part) for entry in entries for part in entry.split("\n"))
-    across = max(1, min(len(entries), int(width / (0.7 + 0.07 * widest))))
-    legend_lines = math.ceil(sum(entry.count("\n") + 1 for entry in entries) / across)
+    characters = int(11 * width / columns)
+    crowded = sum(map(len, panels[0].categories)) > 0.8 * characters
+    kinds = {panel.y_label for panel in panels}
     with matplotlib.rc_context(STYLE):
-        height = 2.6 * rows + 0.2 * legend_lines + 0.3
-        figure = Figure(figsize=(width, height), layout="constrained")
-        first_of_kind: dict[tuple[str, bool], Axes] = {}
-        for place, panel in enumerate(panels, 1):
-            kind = panel.y_label, panel.log_y
-            axes = figure.add_subplot(rows, columns, place, sharey=first_of_kind.get(kind))
-            first_of_kind.setdefault(kind, axes)
-            _draw_panel(axes, panel, labels, int(11 * width / columns))
-        if any(labels):
-            marked = panels[0].kind == "points"
-            keys = [Line2D([], [], **_look(n, marked)) for n in range(len(labels))]
-            figure.legend(keys, entries, loc="outside lower center", ncols=across)
+        figure = FigureCanvasAgg(Figure(layout="none")).figure
+        first_of_kind: dict[str, Axes] = {}
+        for place, panel in enumerate(panels):
+            shared = first_of_kind.get(panel.y_label)
+            axes = figure.add_subplot(rows, columns, place + 1, sharex=shared, sharey=shared)
+            first_of_kind.setdefault(panel.y_label, axes)
+            _draw_panel(axes, panel, labels, characters)
+            if len(kinds) == 1 and place % columns:
+                axes.tick_params(labelleft=False)
+                axes.set_ylabel("")
+        for kind, axes in first_of_kind.items():
+            _set_scales(axes, [each for each in panels if each.y_label == kind], characters)
+        for axes in figure.axes if crowded else ():
+            setp(axes.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
         if title:
             figure.suptitle(_wrapped(title, int(11 * width)), fontsize=10)
+        legend = _add_legend(figure, labels, width, marked=panels[0].kind == "points")
+        height = (3.4 if crowded else 2.6) * rows + legend + 0.3
+        figure.set_size_inches(width, height)
+        # A figure that owns a layout engine is laid out again for each file, which is slow.
+        TightLayoutEngine(pad=0.6, h_pad=1.2, w_pad=1.2, rect=(0, legend / height, 1, 1)).execute(
+            figure
+        )
         for path in paths:
             figure.savefig(path)
-            figure.set_layout_engine("none")  # laying out is half the work, and once is enough
+
+
+def _add_legend(figure: Figure, labels: Sequence[str], width: float, marked: bool) -> float:
+    """Add the legend at the foot, and give its height in inches."""
+    if not any(labels):
+        return 0
+    entries = [_wrapped(label, int(12 * width)) for label in labels]
+    widest = max(len(part) for entry in entries for part in entry.split("\n"))
+    across = max(1, min(len(entries), int(width / (0.7 + 0.07 * widest))))
+    keys = [Line2D([], [], **_look(number, marked)) for number in range(len(labels))]
+    legend = figure.legend(keys, entries, loc="lower center", ncols=across, borderaxespad=0.2)
+    return legend.get_window_extent().height / figure.dpi + 0.05
 
 
 def _wrapped(text: str, width: int) -> str:
@@ -113,40 +133,57 @@ def _look(number: int, marked: bool) -> dict[str, Any]:
 
 
 def _draw_panel(axes: Axes, panel: Panel, labels: list[str], title_width: int) -> None:
-    axes.set_title(_wrapped(panel.title, title_width))
+    # A title at a given height is not measured against the ticks on every draw, which is slow.
+    axes.set_title(_wrapped(panel.title, title_width), y=1)
     axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
-    # A time can be 0, so logarithmic axes turn linear below 1 when they must show it.
-    for axis, set_scale, logarithmic, values in (
-        (axes.xaxis, axes.set_xscale, panel.log_x, [line.x for line in panel.lines]),
-        (axes.yaxis, axes.set_yscale, panel.log_y, [line.y for line in panel.lines]),
-    ):
-        if logarithmic and any((part <= 0).any() for part in values):
-            set_scale("symlog", linthresh=1, linscale=0.3)
-        elif logarithmic:
-            set_scale("log")
-        axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
-        axis.set_minor_locator(ticker.NullLocator())
     for place, line in enumerate(panel.lines):
         look = _look(labels.index(line.label), panel.kind == "points")
+        side = (place + 0.5) / len(panel.lines) - 0.5
         if panel.kind != "points":
             _draw_curve(axes, line, look["color"], steps=panel.kind == "steps")
-        elif panel.categories:  # side by side, since no line joins them
-            shift = 0.6 * ((place + 0.5) / len(panel.lines) - 0.5)
-            _draw_points(axes, line, line.x + shift, look | {"linestyle": ""})
+        elif panel.categories:
+            _draw_points(axes, replace(line, x=line.x + 0.6 * side), 0, look | {"linestyle": ""})
         else:
-            _draw_points(axes, line, line.x, look)
-    if panel.shares:
-        axes.set_ylim(-0.03, 1.03)
+            _draw_points(axes, line, side * min(8, 2.5 * len(panel.lines)), look)
+
+
+def _set_scales(axes: Axes, alike: Sequence[Panel], width: int) -> None:
+    """Set the scales and ticks of `axes`, which all of the `alike` panels share."""
+    panel, lines = alike[0], [line for each in alike for line in each.lines]
+    x = np.unique(np.concatenate([line.x for line in lines]))
+    y = np.concatenate([part for line in lines for part in (line.y, line.low, line.high)])
+    log_x = any(each.log_x for each in alike)
+    if log_x:
+        _make_logarithmic(axes.xaxis, axes.set_xscale, x, decades_only=True)
+    if panel.log_y:
+        _make_logarithmic(axes.yaxis, axes.set_yscale, y[np.isfinite(y)], decades_only=False)
+    else:
+        axes.set_ylim((-0.03, 1.03) if panel.shares else (0, 1.06 * np.nanmax([1, *y])))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
+        axis.set_minor_locator(ticker.NullLocator())
     if panel.categories:
-        crowded = sum(map(len, panel.categories)) > title_width * 0.8
-        tilt: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        names = [_wrapped(name, 24) for name in panel.categories]
-        axes.set_xticks(range(len(names)), names, **(tilt if crowded else {}))
-        axes.set_xlim(-0.5, len(names) - 0.5)
+        axes.set_xticks(range(len(panel.categories)), [_wrapped(n, 24) for n in panel.categories])
+        axes.set_xlim(-0.5, len(panel.categories) - 0.5)
     elif panel.kind != "points":
-        axes.margins(x=0)
-    elif all((line.x % 1 == 0).all() for line in panel.lines) and not panel.log_x:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+        axes.set_xlim(x[0], max(x[-1], x[0] + 1))
+    elif len(x) <= width / 5 and (log_x or np.diff(x).min(initial=np.inf) > np.ptp(x) / 7):
+        axes.set_xticks(x)
+    elif not log_x:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=bool((x % 1 == 0).all())))
+
+
+def _make_logarithmic(
+    axis: Axis, set_scale: Callable[..., None], values: np.ndarray, decades_only: bool
+) -> None:
+    positive = values[values > 0]
+    if len(positive) < len(values):  # 0 gets a short linear stretch
+        least = 10 ** math.floor(math.log10(positive.min() if len(positive) else 1))
+        set_scale("symlog", linthresh=least, linscale=0.5)
+    else:
+        set_scale("log")
+        if not decades_only and positive.max(initial=1) < 300 * positive.min(initial=np.inf):
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
 
 
 def _draw_curve(axes: Axes, line: Line, colour: str, steps: bool) -> None:
@@ -161,9 +198,16 @@ def _draw_curve(axes: Axes, line: Line, colour: str, steps: bool) -> None:
         axes.plot(line.x[rest], line.y[rest], color=colour, linestyle="--")
 
 
-def _draw_points(axes: Axes, line: Line, x: np.ndarray, look: dict[str, Any]) -> None:
-    beyond = np.zeros(len(x), bool) if line.beyond is None else line.beyond
-    axes.plot(x, np.where(beyond, np.nan, line.y), **look)
-    axes.vlines(x, line.low, line.high, color=look["color"], linewidth=1)
-    if beyond.any():
-        axes.plot(x[beyond], line.y[beyond], "^", color=look["color"], mfc="white", markersize=6)
+def _draw_points(axes: Axes, line: Line, nudge: float, look: dict[str, Any]) -> None:
+    """Draw `nudge` points (of 1/72 inch) to the right, so that equal values don't hide."""
+    beyond = np.zeros(len(line.x), bool) if line.beyond is None else line.beyond
+    gaps = np.full(len(line.x), np.nan)
+    bars = np.column_stack([line.low, line.high, gaps]).ravel()
+    colour, moved = look["color"], offset_copy(axes.transData, axes.figure, nudge, units="points")
+    drawn = [
+        *axes.plot(line.x, np.where(beyond, gaps, line.y), **look),
+        *axes.plot(line.x.repeat(3), bars, color=colour, linewidth=0.9),
+        *axes.plot(line.x[beyond], line.y[beyond], "^", color=colour, mfc="white", markersize=6),
+    ]
+    for artist in drawn:
+        artist.set_transform(moved)

@@ -109,6 +109,10 @@ def _pages(groups: Sequence[Group], most: int) -> Iterator[tuple[str, str, list[
         yield f"-{number}" if number > 1 else "", note, page
 
 
+def _cells(page: Iterable[Group]) -> list[Sample]:
+    return [sample for group in page for line in group.lines.values() for sample in line]
+
+
 def _columns(panels: int) -> int:
     return 4 if panels > 9 or panels in (7, 8) else 2 if panels == 4 else 3
 
@@ -117,10 +121,10 @@ def _over_time(samples: Sequence[Sample], prefix: Path) -> Iterator[Picture]:
     unit = samples[0].unit
     for suffix, note, page in _pages(_arrange(samples), MAX_PANELS):
         panels: dict[str, list[Panel]] = {name: [] for name in (*curves.MEASURES, "converged")}
+        end = 1.1 * max(sample.t90.time.max() for sample in _cells(page)) + 1
         for title, lines in page:
             cells = {label or sample.name: sample for label, (sample,) in lines.items()}
             means = [curves.mean_lines(label, cells[label].histories()) for label in cells]
-            end = 1.1 * max(sample.t90.time.max() for sample in cells.values()) + 1
             drawn = {name: [each[name] for each in means if each] for name in curves.MEASURES}
             drawn["converged"] = [curves.converged_line(x, cells[x].t90, end) for x in cells]
             for name, some in drawn.items():
@@ -183,7 +187,7 @@ def _points(
         points_line(label, {place[each.traits[axis]]: each for each in cells}, measure)
         for label, cells in group.lines.items()
     ]
-    on_page = [sample for each in page for line in each.lines.values() for sample in line]
+    on_page = _cells(page)
     shares = not measure.endswith(("median", "groups"))
     return Panel(
         "points",

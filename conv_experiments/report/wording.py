@@ -27,6 +27,8 @@ def with_interval(estimate: Estimate, decimals: int | None = None) -> str:
 def median_time(times: Times) -> str:
     if not len(times):
         return NOTHING
+    if not times.reached.any():
+        return f">{times.time.min():,.0f}"
     value, low, high = median(times)
     past = f">{times.time.max():,.0f}"
     middle, upper = (past if part is None else number(part) for part in (value, high))

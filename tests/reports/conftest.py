@@ -1,0 +1,92 @@
+"""Stores filled with made-up runs, whose statistics are known beforehand."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from conv_agents.result import History, LocalConventions, Result
+from conv_experiments.report import figures
+from conv_experiments.store import Cell, Store
+from conv_experiments.store.records import Failure, Record
+
+
+def made_up_run(t90, limit=100, game="coordination", **changes):
+    """Adoption is 0.5 until `t90` and 1 from then on, and the run stops 5 later."""
+    time = np.arange(limit if t90 is None else t90 + 6)
+    adoption = np.where(time >= (limit if t90 is None else t90), 1.0, 0.5)
+    result = Result(
+        game=game,
+        observed=("gist",),
+        limit=limit,
+        t80=t90,
+        t90=t90,
+        adoption=adoption[-1],
+        efficacy=0.9,
+        specificity=1.0 if game == "lexicon" else None,
+        convention=(0,),
+        measured_agents=50,
+        local=LocalConventions(0.8, 2, (30, 20)),
+        committed_at=None,
+        t_takeover=None,
+        plays=50 * len(time),
+        seconds=0.5,
+        history=History(time, adoption, 0.9 * adoption, None),
+    )
+    return replace(result, **changes)
+
+
+class Folder:
+    """A study in the making. A run is a Result, a time, None, "failed" or "unfinished"."""
+
+    def __init__(self, path):
+        self.path, self.cells = path, []
+
+    def add(self, runs, label="", game="coordination", **settings):
+        usual = {"learner": "q", "advice": False, "observe": ["gist"], "limit": 100}
+        return self.add_cell(Cell(label, game, usual | settings, {}, len(runs)), runs)
+
+    def add_cell(self, cell, runs):
+        self.cells.append(cell)
+        records, failures = [], []
+        for number, run in enumerate(runs):
+            if run == "failed":
+                failures.append(Failure(number, "ValueError: <b>broken</b>"))
+            elif run != "unfinished":
+                if not isinstance(run, Result):
+                    run = made_up_run(run, cell.settings["limit"], cell.game)
+                records.append(Record.of(run, number, number))
+        store = Store(self.path)
+        store.plan(self.cells)
+        with store.saving() as save:
+            save(cell, records, failures)
+        return self
+
+
+@pytest.fixture
+def run():
+    return made_up_run
+
+
+@pytest.fixture
+def folder_at():
+    return Folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path)
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The panels of each figure, by name. Drawing is slow, so the files are left empty."""
+    found = {}
+
+    def note(panels, columns, paths, title=""):
+        for path in paths:
+            found[path.stem] = panels
+            path.touch()
+
+    monkeypatch.setattr(figures, "draw", note)
+    return found
