@@ -7,6 +7,7 @@ from conv_agents.value_learner import ValueLearner
 from conv_envs.jit import per_agent
 from conv_envs.lanes import row_max
 from conv_envs.observation import Observation
+from conv_envs.prefetch import fetch_ahead
 from conv_envs.validation import Share
 
 
@@ -36,6 +37,7 @@ def _update(
 ) -> None:  # fmt: skip
     """Equation 5 of the lexicon paper, on the agent's own values."""
     for i in range(first, last):
+        fetch_ahead(q, next_concept, i)
         if played[i]:
             s, a, v = concept[i], actions[i], row_max(q[i, next_concept[i]])
             q[i, s, a] += alpha * (rewards[i] + gamma * v - q[i, s, a])

@@ -4,7 +4,8 @@ import numpy as np
 
 from conv_envs import lanes
 from conv_envs.chance import again, below, draw, uniform
-from conv_envs.jit import helper, per_agent
+from conv_envs.jit import helper, index, per_agent
+from conv_envs.prefetch import fetch_ahead
 
 
 @helper
@@ -27,6 +28,8 @@ def any_equal(values: np.ndarray, mask: np.ndarray | None, value: float, bits: n
     """An allowed action that has this value, at random; -1 if there is none."""
     if len(values) <= lanes.WIDTH:
         ties = lanes.positions(_allowed_values(values, mask, 0), value)
+        if lanes.count_bits(ties) == 1:
+            return lanes.lowest_bit(ties)
         return _nth_bit(ties, below(bits, lanes.count_bits(ties))) if ties else -1
     n_ties = 0
     for start in range(0, len(values), lanes.WIDTH):
@@ -45,7 +48,7 @@ def best(values: np.ndarray, mask: np.ndarray | None, bits: np.uint64) -> int:
     """The allowed action of highest value; with no mask all are allowed. Ties go at random."""
     top = lanes.largest(_allowed_values(values, mask, 0))
     for start in range(lanes.WIDTH, len(values), lanes.WIDTH):
-        top = np.fmax(top, lanes.largest(_allowed_values(values, mask, start)))
+        top = max(top, lanes.largest(_allowed_values(values, mask, start)))
     action = any_equal(values, mask, top, bits)
     if action < 0:
         raise ValueError("no action to choose: every allowed value is NaN, or the mask allows none")
@@ -72,7 +75,8 @@ def choose(
     epsilon: float, actions: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(first, last):
-        actions[i] = epsilon_greedy(q[i, concept[i]], mask[i], epsilon, draw(tick, i))
+        fetch_ahead(q, concept, i)
+        actions[i] = epsilon_greedy(q[i, index(concept[i])], mask[i], epsilon, draw(tick, i))
 
 
 def greedy_policy(q: np.ndarray, tick: int) -> np.ndarray:

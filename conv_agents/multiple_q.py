@@ -6,8 +6,9 @@ from conv_agents.choice import best
 from conv_agents.parameters import ALPHA, GAMMA
 from conv_agents.value_learner import ValueLearner
 from conv_envs.chance import draw
-from conv_envs.jit import per_agent
+from conv_envs.jit import index, per_agent
 from conv_envs.observation import Observation
+from conv_envs.prefetch import fetch_ahead
 from conv_envs.validation import Share
 
 
@@ -42,9 +43,11 @@ def _update(
     own_weight: np.ndarray, alpha: float, gamma: float,
 ) -> None:  # fmt: skip
     for i in range(first, last):
+        fetch_ahead(q, next_concept, i)
+        fetch_ahead(q, concept, i)
         if not played[i]:
             continue
-        s, a, r, s_next = concept[i], actions[i], rewards[i], next_concept[i]
+        s, a, r, s_next = index(concept[i]), index(actions[i]), rewards[i], index(next_concept[i])
         a_star = best(q[i, s_next], None, draw(tick, i))  # equation 2
         if s_next == s and q[i, s, a] == q[i, s, a_star]:  # a tie goes to the action played
             a_star = a

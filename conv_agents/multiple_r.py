@@ -6,9 +6,10 @@ import numpy as np
 
 from conv_agents.parameters import ALPHA
 from conv_agents.value_learner import ValueLearner
-from conv_envs.jit import per_agent
+from conv_envs.jit import index, per_agent
 from conv_envs.network import Network
 from conv_envs.observation import Observation
+from conv_envs.prefetch import fetch_ahead
 from conv_envs.validation import Count, Share
 
 LIFETIME = 2**31 - 1
@@ -59,9 +60,12 @@ def _update(
     own_weight: np.ndarray, alpha: float, memory: int,
 ) -> None:  # fmt: skip
     for i in range(first, last):
+        fetch_ahead(q, concept, i)
+        fetch_ahead(r, concept, i)
+        fetch_ahead(n, concept, i)
         if not played[i]:
             continue
-        s, a = concept[i], actions[i]
+        s, a = index(concept[i]), index(actions[i])
         n[i, s, a] = min(n[i, s, a] + 1, memory)
         r[i, s, a] += (rewards[i] - r[i, s, a]) / n[i, s, a]  # equation 7
         r_bar = values[i, a] + own_weight[i] * r[i, s, a]  # equation 8

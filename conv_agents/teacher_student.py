@@ -10,10 +10,11 @@ from conv_agents.choice import best
 from conv_agents.learner import Learner
 from conv_agents.teachers import MOST_CALLS, Teachers
 from conv_envs.chance import Seed, again, draw, uniform
-from conv_envs.jit import helper, kernel
+from conv_envs.jit import helper, index, kernel
 from conv_envs.lanes import row_max
 from conv_envs.network import Network
 from conv_envs.observation import Observation
+from conv_envs.prefetch import AHEAD, fetch, fetch_ahead
 from conv_envs.validation import Count, Index, InputError
 
 
@@ -121,7 +122,10 @@ def _ask_in_turn(
     actions: np.ndarray, votes: np.ndarray, last_asked_by: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(len(q)):
-        s, bits = concept[i], draw(tick, i)
+        fetch_ahead(q, concept, i)
+        if i + AHEAD < len(q):
+            fetch(stock, i + AHEAD, left[i + AHEAD] - 1)
+        s, bits = index(concept[i]), draw(tick, i)
         if asks_left[i] == 0 or committed[i]:
             continue
         if uniform(bits) >= p_ask(row_max(q[i, s]), visits[i, s]):
@@ -133,7 +137,7 @@ def _ask_in_turn(
                 break
             point, chance = point - chance, chance * rate[i] / calls
             left[i] -= 1
-            j, bits = stock[i, left[i]], again(bits)
+            j, bits = index(stock[i, left[i]]), again(bits)
             if last_asked_by[j] == i or gives_left[j] == 0 or committed[j]:
                 continue
             last_asked_by[j] = i

@@ -8,8 +8,8 @@ search of the network can lay in a stock of such draws for many questions.
 
 import numpy as np
 
-from conv_envs.chance import again, below, draw, uniform
-from conv_envs.jit import per_agent_with_scratch
+from conv_envs.chance import below, draw, uniform
+from conv_envs.jit import index, per_agent_with_scratch
 from conv_envs.network import Network
 
 MOST_CALLS = 20  # in one question; more have a chance below 1e-16
@@ -55,7 +55,7 @@ def _restock(
         while rings < reach and searched < count:
             while searched < ends[rings] and count < n_agents:
                 for edge in range(offsets[found[searched]], offsets[found[searched] + 1]):
-                    j = np.uint32(neighbours[edge])
+                    j = index(neighbours[edge])
                     found[count] = j
                     count += found_by[j] != i
                     found_by[j] = i
@@ -74,8 +74,9 @@ def _restock(
         rate[i], no_call[i] = calls_within[rings], np.exp(-calls_within[rings])
         bits = draw(tick, i)
         for slot in range(stock.shape[1]):
-            ring_bits = draw(bits, slot)
-            point, d = uniform(ring_bits) * rate[i], 1
+            both = draw(bits, slot)  # the high bits pick a ring, and the low bits one of its agents
+            point, d = uniform(both) * rate[i], 1
             for nearer in range(1, rings):
                 d += calls_within[nearer] <= point
-            stock[i, slot] = found[ends[d - 1] + below(again(ring_bits), ends[d] - ends[d - 1])]
+            member = below(both << np.uint64(32), ends[d] - ends[d - 1])
+            stock[i, slot] = found[ends[d - 1] + member]

@@ -3,9 +3,13 @@
 import numpy as np
 
 from conv_envs import lanes
-from conv_envs.jit import per_agent
+from conv_envs.jit import index, per_agent, per_agent_unchecked
 from conv_envs.network import Network
 from conv_envs.observation import constant
+from conv_envs.prefetch import fetch, fetch_ahead
+
+# Entries in a board that stays in a core's own cache, where prefetching only costs.
+CACHE_SIZED = 2**17
 
 
 class Board:
@@ -47,7 +51,7 @@ class Board:
         return rows, self._degree[neighbours] / np.repeat(self._total, degree)
 
 
-@per_agent
+@per_agent_unchecked
 def _total_degree(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, degree: np.ndarray,
     total: np.ndarray,
@@ -65,21 +69,28 @@ def _post_rows(
     board: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(first, last):
+        fetch_ahead(tables, concept, i)
+        fetch_ahead(board, concept, i)
         if not silent[i]:
-            lanes.copy_row(tables[i, concept[i]], board[i, concept[i]])
+            s = index(concept[i])
+            lanes.copy_row(tables[i, s], board[i, s])
 
 
-@per_agent
+@per_agent_unchecked
 def _weighted_sums(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, degree: np.ndarray,
     total: np.ndarray, board: np.ndarray, concept: np.ndarray, values: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(first, last):
-        s = concept[i]
+        later = i + 2
+        if later < last and board.size > CACHE_SIZED:
+            for neighbour in neighbours[offsets[later] : offsets[later + 1]]:
+                fetch(board, neighbour, concept[later])
+        s = index(concept[i])
         for start in range(0, values.shape[1], lanes.WIDTH):
             weighted = lanes.repeat(0)
             for neighbour in neighbours[offsets[i] : offsets[i + 1]]:
-                j = np.uint32(neighbour)  # unsigned, which spares the test for a negative index
+                j = index(neighbour)
                 row = lanes.load(board[j, s], start, 0)
                 weighted = lanes.add(weighted, lanes.scale(row, degree[j]))
             lanes.store(values[i], start, lanes.divide(weighted, total[i]))

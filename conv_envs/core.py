@@ -11,7 +11,7 @@ from conv_envs import generators
 from conv_envs.board import Board
 from conv_envs.chance import Purpose, Seed, Stream, generator
 from conv_envs.commitment import Commitment
-from conv_envs.jit import kernel
+from conv_envs.jit import unchecked
 from conv_envs.metrics import Leader
 from conv_envs.network import Network
 from conv_envs.observation import Layout, Observation, constant
@@ -233,7 +233,7 @@ def _given_network(settings: GameSettings) -> Network | None:
     return network
 
 
-@kernel
+@unchecked
 def _copy_if_in_range(actions: np.ndarray, n_actions: int, target: np.ndarray) -> bool:
     outside = 0
     for i in range(len(target)):

@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 
 # Below this many agents, handing work to threads costs more than it saves.
 MIN_AGENTS_FOR_THREADS = 16_384
+
+# Marks a number as one that never counts from the end of an array, which spares the test for it.
+index: Any = np.uint32
 
 _threads: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _fingerprints = {__name__: zlib.crc32(Path(__file__).read_bytes())}
@@ -68,6 +72,16 @@ def per_agent(function: Callable[..., None]) -> Callable[..., None]:
     return _split(_compile(function, boundscheck=True, _nrt=False))
 
 
+def per_agent_unchecked(function: Callable[..., None]) -> Callable[..., None]:
+    """Like `per_agent`, at half the cost, for loops that see only a game's own checked state."""
+    return _split(_compile(function, _nrt=False))
+
+
+def unchecked(function: Callable[..., Any]) -> Any:
+    """Like `kernel`, for loops that see only a game's own checked state."""
+    return _compile(function)
+
+
 def per_agent_with_scratch(function: Callable[..., None]) -> Callable[..., None]:
     """Like `per_agent`, for a loop that allocates working arrays."""
     return _split(kernel(function))
@@ -77,13 +91,19 @@ def _split(loop: Any) -> Callable[..., None]:
     @wraps(loop.py_func)
     def over_agents(n_agents: int, *arguments: Any) -> None:
         if n_agents < MIN_AGENTS_FOR_THREADS or _threads == 1:
-            loop(0, n_agents, *arguments)
+            loop(*_whole(n_agents), *arguments)
             return
         parts = 4 * _threads  # several each, since hubs make some parts slower
         cuts = itertools.pairwise(n_agents * part // parts for part in range(parts + 1))
-        list(_pool(_threads, os.getpid()).map(lambda cut: loop(*cut, *arguments), cuts))
+        list(_pool(_threads, os.getpid()).map(lambda cut: loop(*np.array(cut, np.uint64), *arguments), cuts))
 
     return over_agents
+
+
+@cache
+def _whole(n_agents: int) -> tuple[np.uint64, np.uint64]:
+    """Unsigned bounds, so that the loop's agent number is an `index` too."""
+    return np.uint64(0), np.uint64(n_agents)
 
 
 @cache

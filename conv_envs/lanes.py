@@ -106,6 +106,17 @@ def _where(builder: Any, flags: Any, lanes: Any) -> Any:
     return builder.select(builder.fcmp_ordered("!=", flags, _FLOATS(None)), lanes, nothing)
 
 
+def _largest(builder: Any, lanes: Any) -> Any:
+    """Folds the vector in half four times. LLVM's own reduction goes lane by lane, for NaN's sake."""
+    other, width = _repeat(builder, ir.FloatType()(-np.inf)), WIDTH
+    while width:
+        lanes = builder.select(builder.fcmp_ordered(">", lanes, other), lanes, other)
+        width //= 2
+        partners = ir.VectorType(_INT32, WIDTH)([lane ^ width for lane in range(WIDTH)])
+        other = builder.shuffle_vector(lanes, lanes, partners)
+    return builder.extract_element(lanes, _INT32(0))
+
+
 def _positions(builder: Any, lanes: Any, value: Any) -> Any:
     return builder.zext(builder.bitcast(_equal(builder, lanes, value), ir.IntType(WIDTH)), _INT64)
 
@@ -120,10 +131,7 @@ divide = _operation(_WITH_NUMBER, lambda b, lanes, by: b.fdiv(lanes, _repeat(b, 
 equals = _operation(_WITH_NUMBER, lambda b, lanes, to: b.uitofp(_equal(b, lanes, to), _FLOATS))
 # The lanes whose flag isn't 0. The others become NaN, which `largest` and `positions` pass over.
 where = _operation(LANES(LANES, LANES), _where)
-largest = _operation(
-    types.float32(LANES),
-    lambda b, lanes: _call(b, f"llvm.vector.reduce.fmax.v{WIDTH}f32", ir.FloatType(), lanes),
-)
+largest = _operation(types.float32(LANES), _largest)
 # An integer with bit k set where lane k has the value.
 positions = _operation(types.int64(LANES, types.float32), _positions)
 count_bits = _operation(types.int64(types.int64), ir.IRBuilder.ctpop)
@@ -132,7 +140,8 @@ lowest_bit = _operation(types.int64(types.int64), lambda b, bits: b.cttz(bits, i
 
 @helper
 def copy_row(source: np.ndarray, target: np.ndarray) -> None:
-    for start in range(0, len(target), WIDTH):
+    store(target, 0, load(source, 0, 0))
+    for start in range(WIDTH, len(target), WIDTH):
         store(target, start, load(source, start, 0))
 
 

@@ -8,7 +8,7 @@ from conv_envs import lanes
 from conv_envs.chance import below, draw
 from conv_envs.coordination import payoffs
 from conv_envs.core import Game, one_hot
-from conv_envs.jit import kernel, per_agent
+from conv_envs.jit import index, per_agent_unchecked, unchecked
 from conv_envs.metrics import Leader
 from conv_envs.observation import Observation, constant
 from conv_envs.settings import CoordinationSettings
@@ -111,7 +111,7 @@ class CoordinationGame(Game):
         return self.n_agents * self.n_actions
 
 
-@kernel
+@unchecked
 def _switch(
     offsets: np.ndarray, neighbours: np.ndarray, chosen: np.ndarray, actions: np.ndarray,
     using: np.ndarray,
@@ -125,13 +125,13 @@ def _switch(
         actions[i] = new
         gained += using[i, new] - (using[i, old] if old >= 0 else 0)
         for edge in range(offsets[i], offsets[i + 1]):
-            j = np.uint32(neighbours[edge])
+            j = index(neighbours[edge])
             using[j, new] += 1
             using[j, old] -= old >= 0
     return gained
 
 
-@kernel
+@unchecked
 def _draw_initiators(tick: int, count: int, initiators: np.ndarray) -> None:
     """Floyd's sample of `count` distinct agents."""
     initiators[:] = False
@@ -140,7 +140,7 @@ def _draw_initiators(tick: int, count: int, initiators: np.ndarray) -> None:
         initiators[newest if initiators[agent] else agent] = True
 
 
-@per_agent
+@per_agent_unchecked
 def _gist(first: int, last: int, using: np.ndarray, degree: np.ndarray, gist: np.ndarray) -> None:
     n_actions = gist.shape[1]
     for i in range(first, last):
@@ -151,7 +151,7 @@ def _gist(first: int, last: int, using: np.ndarray, degree: np.ndarray, gist: np
             lanes.store(gist[i], start, lanes.divide(counts, total))
 
 
-@kernel
+@unchecked
 def _commonest(actions: np.ndarray, measured: np.ndarray, n_actions: int) -> tuple[int, float]:
     """The commonest action and its share. A tie goes by the agents' order, not the actions'."""
     tally = np.zeros(n_actions, np.int64)

@@ -5,12 +5,12 @@ An agent's reward is the mean over the games that it was in.
 
 import numpy as np
 
-from conv_envs.jit import helper, per_agent, per_agent_with_scratch
+from conv_envs.jit import helper, index, per_agent_unchecked, per_agent_with_scratch
 
 UNANIMOUS, QUORATE, DIVIDED = 1.0, 0.5, -1.0
 
 
-@per_agent
+@per_agent_unchecked
 def bilateral(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, actions: np.ndarray,
     initiators: np.ndarray, matrix: np.ndarray, rewards: np.ndarray, played: np.ndarray,
@@ -19,14 +19,14 @@ def bilateral(
     for i in range(first, last):
         payoff_against, total, games = matrix[actions[i]], 0.0, 0
         for neighbour in neighbours[offsets[i] : offsets[i + 1]]:
-            j = np.uint32(neighbour)
+            j = index(neighbour)
             meetings = int(initiators[i]) + int(initiators[j])
-            total += meetings * payoff_against[np.uint32(actions[j])]
+            total += meetings * payoff_against[index(actions[j])]
             games += meetings
         rewards[i], played[i] = total / max(games, 1), games > 0
 
 
-@per_agent
+@per_agent_unchecked
 def bilateral_of_all(
     first: int, last: int, actions: np.ndarray, using: np.ndarray, matrix: np.ndarray,
     rewards: np.ndarray, played: np.ndarray,
@@ -40,7 +40,7 @@ def bilateral_of_all(
         rewards[i], played[i] = total / max(games, 1), games > 0
 
 
-@per_agent
+@per_agent_unchecked
 def bilateral_by_edge(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, actions: np.ndarray,
     initiators: np.ndarray, matrix: np.ndarray, payoffs: np.ndarray, shared: np.ndarray,
@@ -52,7 +52,7 @@ def bilateral_by_edge(
                 payoffs[edge], shared[edge] = matrix[actions[i], actions[j]], True
 
 
-@per_agent
+@per_agent_unchecked
 def settle_groups(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, actions: np.ndarray,
     initiators: np.ndarray, using: np.ndarray, quorum: float, minority_payoff: float,
@@ -84,7 +84,7 @@ def _payoff(outcome: np.ndarray, action: int) -> float:
     return outcome[1 + (action != outcome[0])]
 
 
-@per_agent
+@per_agent_unchecked
 def multilateral(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, actions: np.ndarray,
     initiators: np.ndarray, outcomes: np.ndarray, rewards: np.ndarray, played: np.ndarray,
@@ -93,7 +93,7 @@ def multilateral(
         games = int(initiators[i] and offsets[i + 1] > offsets[i])
         total = games * _payoff(outcomes[i], actions[i])
         for neighbour in neighbours[offsets[i] : offsets[i + 1]]:
-            host = np.uint32(neighbour)
+            host = index(neighbour)
             total += initiators[host] * _payoff(outcomes[host], actions[i])
             games += initiators[host]
         rewards[i], played[i] = total / max(games, 1), games > 0

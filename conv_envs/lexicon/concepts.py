@@ -3,7 +3,7 @@
 import numpy as np
 
 from conv_envs.chance import Stream, below, draw, uniform
-from conv_envs.jit import per_agent
+from conv_envs.jit import index, per_agent_unchecked
 from conv_envs.settings import LexiconSettings
 
 
@@ -30,18 +30,18 @@ class Concepts:
         self._drawn += 1
 
 
-@per_agent
+@per_agent_unchecked
 def _next_in_ordering(
     first: int, last: int, tick: int, place: int, order: np.ndarray, concept: np.ndarray
 ) -> None:
     """One step of a Fisher-Yates shuffle."""
     for i in range(first, last):
-        pick = place + below(draw(tick, i), order.shape[1] - place)
+        pick = index(place + below(draw(tick, i), order.shape[1] - place))
         concept[i] = order[i, pick]
         order[i, pick], order[i, place] = order[i, place], concept[i]
 
 
-@per_agent
+@per_agent_unchecked
 def _next_by_weight(
     first: int, last: int, tick: int, cumulative: np.ndarray, concept: np.ndarray
 ) -> None:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from conv_envs import lanes, metrics
 from conv_envs.chance import again, below, draw, normal
 from conv_envs.core import Game, one_hot
-from conv_envs.jit import per_agent
+from conv_envs.jit import index, per_agent_unchecked
 from conv_envs.lexicon.concepts import Concepts
 from conv_envs.observation import Observation, constant
 from conv_envs.settings import LexiconSettings
@@ -128,7 +128,7 @@ class LexiconGame(Game):
         return self.n_agents * self.n_concepts * (1 + self.n_actions)
 
 
-@per_agent
+@per_agent_unchecked
 def _speak(
     first: int, last: int, tick: int, offsets: np.ndarray, neighbours: np.ndarray,
     concept: np.ndarray, words: np.ndarray, unbarred: np.ndarray, lexicons: np.ndarray,
@@ -137,7 +137,7 @@ def _speak(
 ) -> None:  # fmt: skip
     """Only the speaker is paid. A barred word fails, and isn't recorded."""
     for i in range(first, last):
-        s, word, degree = concept[i], words[i], offsets[i + 1] - offsets[i]
+        s, word, degree = index(concept[i]), index(words[i]), offsets[i + 1] - offsets[i]
         if degree == 0:
             matched[i], rewards[i] = False, 0
             continue
@@ -146,12 +146,12 @@ def _speak(
         if allowed:
             given_to[i, word], spoken[i, s] = s if free else SEVERAL, word
         bits = draw(tick, i)
-        listener = neighbours[offsets[i] + below(bits, degree)]
+        listener = index(neighbours[offsets[i] + below(bits, degree)])
         matched[i] = allowed & (lexicons[listener, s] == word)
         rewards[i] = 2 * matched[i] - 1 + noise * normal(again(bits))
 
 
-@per_agent
+@per_agent_unchecked
 def _bar_words(
     first: int, last: int, concept: np.ndarray, given_to: np.ndarray, mask: np.ndarray,
     unbarred: np.ndarray,
@@ -169,7 +169,7 @@ def _bar_words(
             mask[i] = 1
 
 
-@per_agent
+@per_agent_unchecked
 def _gist(
     first: int, last: int, offsets: np.ndarray, neighbours: np.ndarray, concept: np.ndarray,
     lexicons: np.ndarray, gist: np.ndarray,
