@@ -24,9 +24,9 @@ class Member(NamedTuple):
 
 def parameter_key(game: str, name: str) -> str:
     """A learner's parameter goes by its plain name, unless that means something else."""
-    taken = [SETTINGS[game].model_fields, Options.model_fields, RUN_COLUMNS, ("game", "runs")]
-    taken.append(conv_agents.TeacherStudent.defaults(game))
-    return f"learner.{name}" if any(name in names for names in taken) else name
+    taken = {*SETTINGS[game].model_fields, *Options.model_fields, *RUN_COLUMNS, "game", "runs"}
+    taken |= {"study_seed", *conv_agents.TeacherStudent.defaults(game)}
+    return f"learner.{name}" if name in taken else name
 
 
 def read_population(learner: Any) -> list[tuple[Any, float]]:
@@ -53,7 +53,7 @@ def deal_parameters(
     """Deal out the parameters. `q.alpha` is for q alone, and beats `alpha`, which is for all."""
     if len({learner.short_name for learner, _ in found}) < len(found):
         raise InputError("the learners of a mix should have different names")
-    members, accepted = [], set()
+    members, accepted = [], set[str]()
     for learner, share in found:
         parameters = {}
         own_keywords = inspect.signature(learner.cls).parameters

@@ -141,7 +141,7 @@ def _variants(header: _Header) -> Iterator[tuple[_Variant, dict[str, Any], dict[
 
 def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads `q.alpha = 0.2` as a table inside a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         if type(value) is dict and value:
             flat |= {f"{name}.{inner}": item for inner, item in value.items()}

@@ -1,5 +1,7 @@
 """The `convzoo` command. Commands import their work when they run, so `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 from typing import Any, NoReturn
 
@@ -11,8 +13,9 @@ from conv_experiments.cli.studies import report, reproduce, sweep
 
 class _OneLineErrors(click.Group):
     def main(self, *args: Any, **keywords: Any) -> Any:
+        keywords["standalone_mode"] = False
         try:
-            sys.exit(super().main(*args, **keywords | {"standalone_mode": False}))
+            sys.exit(super().main(*args, **keywords))
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(2)
@@ -71,3 +74,5 @@ def main() -> None:
 
     Begin with: convzoo run coordination
     """
+    # Python's last search for garbage, through all of Numba, would be a fifth of a small run.
+    atexit.register(gc.freeze)

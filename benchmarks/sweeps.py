@@ -1,0 +1,116 @@
+"""What a sweep costs beyond its runs: scheduling, storage, memory, a second core and start-up.
+
+    python benchmarks/sweeps.py [--runs 100000]
+
+It prints a Markdown table. Run it on a quiet machine with at least two cores.
+"""
+
+import argparse
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from conv_experiments import Study, load, run_seed
+
+CONVZOO = [sys.executable, "-m", "conv_experiments"]
+IMPORTS = [sys.executable, "-c", "import pettingzoo, gymnasium, numpy, networkx, numba, scipy"]
+STUDY = 'game = "coordination"\n[settings]\nn_agents = 100\nmean_degree = 10\nlimit = 100\n'
+SAMPLE = 500
+
+
+class Sweep(NamedTuple):
+    seconds: float
+    parent_cpu: float
+    peak_bytes: int  # of the parent and its workers together
+    store_bytes: int
+    playing: float  # the sum of the runs' own `seconds`
+
+
+def sweep(study: Path, runs: int, jobs: int) -> Sweep:
+    with tempfile.TemporaryDirectory() as out:
+        command = [*CONVZOO, "sweep", study, "--out", out, "--runs", str(runs), "--jobs", str(jobs)]
+        started, peak, cpu = time.perf_counter(), 0, 0.0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+                cpu = sum(process.cpu_times()[:2])
+            time.sleep(0.2)
+        seconds = time.perf_counter() - started
+        results = load(out).runs
+        if len(results) != runs:
+            raise SystemExit(f"the sweep stored {len(results)} of {runs} runs")
+        size = sum(file.stat().st_size for file in Path(out).iterdir())
+        return Sweep(seconds, cpu, peak, size, results["seconds"].sum())
+
+
+def bare_run_seconds(study: Path, count: int) -> float:
+    """A run in a plain loop, with its network and learner, and with nothing scheduled or stored."""
+    trial = Study.load(study).plan()[0].trial
+    trial.run(0)
+    started = time.perf_counter()
+    for run in range(count):
+        trial.run(run_seed(0, run))
+    return (time.perf_counter() - started) / count
+
+
+def start_up_seconds(commands: list[list[str]], repeats: int) -> list[float]:
+    """Medians, taken in turns. The first turn fills the caches and is not counted."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(repeats + 1):
+        for command, own in zip(commands, times, strict=True):
+            started = time.perf_counter()
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
+            own.append(time.perf_counter() - started)
+    return [statistics.median(own[1:]) for own in times]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100_000, help="size of the large sweep")
+    parser.add_argument("--repeats", type=int, default=7, help="of each start-up time")
+    options = parser.parse_args()
+    runs, fewer = options.runs, max(2, options.runs // 10)
+
+    imports, run, help_ = start_up_seconds(
+        [IMPORTS, [*CONVZOO, "run", "coordination"], [*CONVZOO, "--help"]], options.repeats
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        study = Path(folder) / "short.toml"
+        study.write_text(STUDY)
+        bare = bare_run_seconds(study, min(runs, SAMPLE))
+        small, two, one = sweep(study, fewer, 2), sweep(study, runs, 2), sweep(study, runs, 1)
+
+    core_seconds = 2 * two.seconds
+    rows = {
+        "One short run in a plain loop": f"{1000 * bare:.1f} ms",
+        f"{runs:,} of them on 1 core": f"{one.seconds:.1f} s",
+        f"{runs:,} of them on 2 cores": f"{two.seconds:.1f} s",
+        "2 cores against 1": f"{one.seconds / two.seconds:.2f} times",
+        "Share of the 2 cores' time spent in runs": f"{runs * bare / core_seconds:.0%}",
+        "The same, counting only rounds played": f"{two.playing / core_seconds:.0%}",
+        "The parent process's use of a core": f"{two.parent_cpu / two.seconds:.1%}",
+        f"Peak memory of all processes, {fewer:,} runs": f"{small.peak_bytes / 1e6:,.0f} MB",
+        f"Peak memory of all processes, {runs:,} runs": f"{two.peak_bytes / 1e6:,.0f} MB",
+        "Stored for each run": f"{two.store_bytes / runs:,.0f} bytes",
+        "Importing the core dependencies": f"{imports:.2f} s",
+        "`convzoo run coordination`": f"{run:.2f} s ({run / imports:.2f} times that)",
+        "`convzoo --help`": f"{help_:.2f} s",
+    }
+    print("| Measure | Result |\n|---|---|")
+    for name, value in rows.items():
+        print(f"| {name} | {value} |")
+
+
+if __name__ == "__main__":
+    main()
