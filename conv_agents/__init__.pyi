@@ -1,6 +1,7 @@
 from .consensus import Consensus as Consensus
 from .contract import ContractError as ContractError
 from .contract import check_learner as check_learner
+from .evaluation import evaluate as evaluate
 from .gist_q import GistQ as GistQ
 from .learner import Learner as Learner
 from .mixed import Mixed as Mixed
@@ -8,7 +9,9 @@ from .multiple_q import MultipleQ as MultipleQ
 from .multiple_r import MultipleR as MultipleR
 from .one_agent import Agent as Agent
 from .one_agent import as_learner as as_learner
+from .recorder import Recorder as Recorder
 from .result import Result as Result
 from .teacher_student import TeacherStudent as TeacherStudent
 from .training import train as train
 from .value_learner import ValueLearner as ValueLearner
+from .animation import Animation as Animation

@@ -22,7 +22,9 @@ from conv_envs.validation import InputError, require_memory
 class Game(ABC):
     """A game on arrays, with the agent as first axis. It plays on for as long as it is stepped."""
 
-    network: Network  # exists from the first reset
+    # Both exist from the first reset. They differ once the game has been rewired.
+    network: Network
+    starting_network: Network
 
     def __init__(self, settings: GameSettings) -> None:
         self.settings = settings
@@ -58,14 +60,14 @@ class Game(ABC):
         """Begin a run. A seed redraws a generated network; None keeps it and continues the draws."""
         settings = self.settings
         if seed is not None or self._rng is None:
-            self._drawn = self._given or generators.generate(
+            self.starting_network = self._given or generators.generate(
                 settings.network, settings.n_agents, settings.mean_degree, settings.rewire,
                 generator(seed, Purpose.NETWORK),
             )  # fmt: skip
             self._rng = generator(seed, Purpose.GAME)
         self.running = False
-        self._require_slots(self._drawn)
-        self.network, self.round = self._drawn, 0
+        self._require_slots(self.starting_network)
+        self.network, self.round = self.starting_network, 0
         self._stream = Stream(self._rng)
         self._board = Board(self.network, settings.shape) if self._shows_tables else None
         self._choices = np.zeros(self.n_agents, np.int32)

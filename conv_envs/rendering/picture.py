@@ -1,0 +1,104 @@
+"""The network as an RGB array, with agents coloured by convention."""
+
+import numpy as np
+
+from conv_envs.metrics import kinds
+from conv_envs.network import Network
+from conv_envs.rendering.layout import layout
+from conv_envs.settings import GameSettings
+from conv_envs.validation import InputError
+
+MOST_AGENTS = 50_000  # past this, an agent is less than a dot
+SIZE = 560  # pixels a side
+_MOST_EDGES = 40_000
+
+# Paul Tol's vibrant and muted colours, which colour-blind readers can tell apart; then grey.
+COLOURS = np.array(
+    [
+        list(bytes.fromhex(colour))
+        for colour in "0077bb ee7733 009988 ee3377 33bbee cc3311 ddcc77 332288 999933 "
+        "aa4499 117733 882255 c4c4c4".split()
+    ],
+    np.uint8,
+)
+OTHER = len(COLOURS) - 1
+
+
+class Palette:
+    """Gives the commonest conventions a colour each, which they keep while they stay common."""
+
+    def __init__(self, settings: GameSettings) -> None:
+        concepts, actions = settings.shape
+        self._by_action = concepts == 1 and actions <= OTHER
+        self._slots: dict[bytes, int] = {}
+
+    def slots(self, conventions: np.ndarray) -> np.ndarray:
+        """Each agent's place in COLOURS. A convention that only one agent holds is grey."""
+        if self._by_action and conventions.shape[1] == 1:
+            return np.where(conventions[:, 0] < 0, OTHER, conventions[:, 0]).astype(np.uint8)
+        kind = kinds(conventions)
+        holders = np.bincount(kind, minlength=len(kind)) * (conventions[:, 0] >= 0)
+        common = {
+            conventions[agent].tobytes(): agent
+            for agent in np.argsort(-holders, kind="stable")[:OTHER]
+            if holders[agent] > 1
+        }
+        self._slots = {key: slot for key, slot in self._slots.items() if key in common}
+        free = [slot for slot in reversed(range(OTHER)) if slot not in self._slots.values()]
+        slot_of_kind = np.full(len(kind), OTHER, np.uint8)
+        for key, agent in common.items():
+            if key not in self._slots:
+                self._slots[key] = free.pop()
+            slot_of_kind[agent] = self._slots[key]
+        return slot_of_kind[kind]
+
+
+def require_drawable(n_agents: int) -> None:
+    if n_agents > MOST_AGENTS:
+        raise InputError(f"a picture holds at most {MOST_AGENTS:,} agents (n_agents={n_agents:,})")
+
+
+class Picture:
+    """Lays a network out once, so that a frame only has to colour the agents' pixels."""
+
+    def __init__(self, network: Network) -> None:
+        require_drawable(network.n_agents)
+        self.network = network
+        radius = float(np.clip(0.24 * SIZE / np.sqrt(network.n_agents), 0.8, 11))
+        margin = radius + 3
+        self._points = margin + (SIZE - 2 * margin) * layout(network, 2.1 * radius / SIZE)
+        self._paint_edges(network)
+        reach = np.arange(-int(radius) - 1, int(radius) + 2)
+        x, y = (self._points[:, axis, None, None] for axis in (0, 1))
+        columns, rows = np.broadcast_arrays(x.astype(int) + reach, y.astype(int) + reach[:, None])
+        distance = np.hypot(columns + 0.5 - x, rows + 0.5 - y)
+        inside = distance < radius + 0.5
+        # Where discs overlap, the nearest agent is painted last.
+        order = np.argsort(-distance[inside])
+        self._pixel = (rows * SIZE + columns)[inside][order]
+        self._agent = np.nonzero(inside)[0][order]
+        self._cover = np.minimum(radius + 0.5 - distance[inside][order], 1)[:, None]
+        self._is_rim = distance[inside][order] > 0.55 * radius
+
+    def draw(self, network: Network, slots: np.ndarray, committed: np.ndarray) -> np.ndarray:
+        """A frame of (SIZE, SIZE, 3). Committed agents have a black rim."""
+        if network is not self._edges_of:
+            self._paint_edges(network)
+        colours = COLOURS[slots[self._agent]]
+        colours[self._is_rim & committed[self._agent]] = 0
+        frame = self._background.copy()
+        frame[self._pixel] = self._cover * colours + (1 - self._cover) * frame[self._pixel]
+        return frame.reshape(SIZE, SIZE, 3)
+
+    def _paint_edges(self, network: Network) -> None:
+        edges = network.edges()
+        edges = edges[:: len(edges) // _MOST_EDGES + 1]
+        start, line = self._points[edges[:, 0]], np.diff(self._points[edges], axis=1)[:, 0]
+        dots = np.abs(line).max(axis=1).astype(int) + 1
+        edge = np.repeat(np.arange(len(edges)), dots)
+        along = (np.arange(len(edge)) - (dots.cumsum() - dots)[edge]) / dots[edge]
+        x, y = (start[edge] + along[:, None] * line[edge]).astype(int).T
+        crossings = np.bincount(y * SIZE + x, minlength=SIZE**2)
+        ink = 1 - np.exp(-crossings / (0.5 + 3 * crossings.mean()))
+        self._background = np.repeat((255 - 70 * ink).astype(np.uint8)[:, None], 3, axis=1)
+        self._edges_of = network
