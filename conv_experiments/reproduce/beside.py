@@ -14,6 +14,9 @@ from conv_experiments.report.samples import Sample
 
 Parts = Mapping[str, list[Sample]]  # the cells of each part; none if it has not been run
 
+TIMES_NOTE = "Our mean is over the runs that converged; the median allows for those that did not."
+FIGURE_NOTE = "Bars are 95% intervals, and an open triangle is a time past the limit."
+
 
 @cache
 def published() -> dict[str, Any]:
@@ -25,10 +28,13 @@ def printed(figure: float | str | None, decimals: int = 0) -> str:
     return f"{figure:,.{decimals}f}" if isinstance(figure, int | float) else figure or ""
 
 
-def printed_line(label: str, figures: Mapping[float, float | str]) -> Line:
-    numbers = {x: y for x, y in figures.items() if not isinstance(y, str)}
-    no_bar = np.full(len(numbers), np.nan)
-    return Line(label, np.array(list(numbers)), np.array(list(numbers.values())), no_bar, no_bar)
+def printed_line(label: str, figures: Mapping[float, float | str], paper: str) -> Line:
+    """A paper's times. One that it marks as never reached is drawn at the paper's limit."""
+    never = np.array([isinstance(time, str) for time in figures.values()])
+    limit = published()["limit"][paper]
+    times = np.array([limit if isinstance(time, str) else time for time in figures.values()])
+    no_bar = np.full(len(times), np.nan)
+    return Line(label, np.array(list(figures)), times, no_bar, no_bar, beyond=never)
 
 
 def observed(sample: Sample | None) -> dict[str, str]:
@@ -47,6 +53,3 @@ def our_times(sample: Sample | None) -> dict[str, str]:
         "Our median": wording.median_time(sample.t90) if sample else "",
         "Converged": wording.reached(sample.t90) if sample else "",
     }
-
-
-TIMES_NOTE = "Our mean is over the runs that converged; the median allows for those that did not."

@@ -178,14 +178,14 @@ def _figure(parts: Parts, folder: Path) -> Picture:
         for learner in LEARNERS:
             printed = {float(share): steps for share, steps in paper[mode][learner].items()}
             cells = {x: cell for x in SHARES if (cell := _cell(parts, mode, x, learner))}
-            theirs.append(beside.printed_line(learner, printed))
+            theirs.append(beside.printed_line(learner, printed, "gist"))
             ours.append(figures.points_line(learner, cells, "t90_median"))
         for whose, lines in (("the paper's means", theirs), ("our medians", ours)):
             title = f"{mode.capitalize()}: {whose}"
             panels.append(
                 Panel("points", lines, title, "Initiator share", "Steps to 90%", log_y=True)
             )
-    caption = f"Table 1 as the paper prints it and as we measure it. {figures.POINT_NOTE}"
+    caption = f"Table 1 as the paper prints it and as we measure it. {beside.FIGURE_NOTE}"
     return figures.save(panels, 2, folder / "gist-table1", caption)
 
 

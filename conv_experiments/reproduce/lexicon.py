@@ -96,12 +96,12 @@ def _table_2_figure(samples: Sequence[Sample], folder: Path) -> Picture:
         }
         lines = [
             figures.points_line("our median", ours, "t90_median"),
-            beside.printed_line("the paper's mean", theirs),
+            beside.printed_line("the paper's mean", theirs, "lexicon"),
         ]
         panels.append(
             Panel("points", lines, network, "", "Episodes to 90%", log_y=True, categories=methods)
         )
-    caption = f"Table 2 as the paper prints it and as we measure it. {figures.POINT_NOTE}"
+    caption = f"Table 2 as the paper prints it and as we measure it. {beside.FIGURE_NOTE}"
     return figures.save(panels, 3, folder / "lexicon-table2", caption)
 
 

@@ -151,7 +151,7 @@ def claims(parts: Parts) -> list[Claim]:
         Claim(
             "Larger advice budgets speed up convergence, up to 3,000",
             sooner,
-            budgets(1000, 100) | budgets(3000, 1000),
+            budgets(100, 10) | budgets(1000, 100) | budgets(3000, 1000),
         ),
         Claim(
             "Budgets above 3,000 make little difference",

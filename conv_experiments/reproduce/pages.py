@@ -96,6 +96,7 @@ def _claim_tables(claims: Sequence[Claim]) -> list[Table]:
             "Claim": claim.text,
             "Our test": claim.test,
             "Verdict": claim.verdict,
+            "Fails in": claim.exceptions,
             "Cases for / against / open": claim.tally,
         }
         for number, claim in enumerate(claims, 1)
@@ -112,7 +113,7 @@ def _claim_tables(claims: Sequence[Claim]) -> list[Table]:
         for name, case in claim.cases.items()
     ]
     return [
-        Table("Claims", overall, VERDICT_NOTE, text_columns=4),
+        Table("Claims", overall, VERDICT_NOTE, text_columns=5),
         Table("The evidence for each case", detail, text_columns=5, folded=True),
     ]
 

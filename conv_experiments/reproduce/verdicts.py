@@ -45,6 +45,14 @@ class Claim(NamedTuple):
         return Verdict.HOLDS if verdicts == {Verdict.HOLDS} else Verdict.UNKNOWN
 
     @property
+    def exceptions(self) -> str:
+        """The cases against it, by name if they are few."""
+        names = [name for name, case in self.cases.items() if case.verdict is Verdict.FAILS]
+        if len(names) == len(self.cases):
+            return "every case"
+        return "; ".join(names) if len(names) <= 4 else f"{len(names)} cases"
+
+    @property
     def tally(self) -> str:
         counts = Counter(case.verdict for case in self.cases.values())
         return " / ".join(str(counts[verdict]) for verdict in Verdict)
@@ -75,10 +83,19 @@ def faster(
     """Whether the speed-up in median time to 90% is between `least` and `most`."""
     if fast is None or slow is None:
         return NOT_RUN
+    if len(fast.converged) >= MIN_RUNS and _same_runs(fast, slow):
+        evidence = "the same time for every seed"
+        return Finding(between(Estimate(1, 1, 1), least, most), evidence, [fast, slow])
     ratio = statistics.speed_up(slow.t90, fast.t90)
     converged = f"{wording.reached(fast.t90)} and {wording.reached(slow.t90)} converged"
     evidence = f"speed-up {wording.ratio(ratio)}; {converged}"
     return Finding(between(ratio, least, most), evidence, [fast, slow])
+
+
+def _same_runs(first: Sample, second: Sample) -> bool:
+    """As when a budget is never used up. The bootstrap would take such runs for independent."""
+    outcome = ("seed", "t80", "t90", "plays", "efficacy")
+    return first.runs.select(outcome).equals(second.runs.select(outcome))
 
 
 def alike(first: Sample | None, second: Sample | None, factor: float) -> Finding:

@@ -3,7 +3,7 @@
 import csv
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -107,6 +107,16 @@ def test_higher_is_welchs_test():
     assert finding.verdict == HOLDS and f"[{low:.3f}, {high:.3f}]" in finding.evidence
 
 
+def test_cells_with_the_very_same_runs_are_alike(folder):
+    times = [10, 20, 40, 80, 160, 320]
+    for budget, runs in ((1, times), (2, times), (3, times[::-1])):
+        folder.add(runs, limit=500, ask_budget=budget)
+    first, same, shuffled = samples_of(load(folder.path))
+    assert verdicts.alike(first, same, 1.25).verdict == HOLDS
+    assert verdicts.faster(first, same).verdict == FAILS
+    assert verdicts.alike(first, shuffled, 1.25).verdict == UNKNOWN
+
+
 def test_a_capped_run_can_refute_never_converging_but_not_confirm_it(folder):
     for runs, limit in (([None] * 8, 100), ([5] * 8, 200), ([None] * 8, 5000)):
         folder.add(runs, limit=limit)
@@ -154,7 +164,7 @@ def test_lexicon_verdicts_follow_the_runs_and_not_the_papers_figures(
         network: {method: dict.fromkeys(row, 1) for method, row in rows.items()}
         for network, rows in beside.published()["lexicon"].items()
     }
-    monkeypatch.setattr(beside, "published", lambda: {"lexicon": other})
+    monkeypatch.setattr(beside, "published", partial(dict, beside.published(), lexicon=other))
     write_report(tmp_path)
     assert "20,542" in text and "20,542" not in (tmp_path / "reproduction.md").read_text("utf-8")
     assert claims_in(tmp_path) == claims
@@ -181,7 +191,13 @@ def test_gist_q_beats_q_at_four_actions_in_multilateral_games(tmp_path):
 
 
 def test_advice_speeds_up_multiple_q(tmp_path):
-    settings = {"learner": "multiple-q", "n_agents": 100, "hold": 10, "limit": 1000}
+    settings = {
+        "learner": "multiple-q",
+        "n_agents": 100,
+        "n_concepts": 6,
+        "n_words": 6,
+        "limit": 500,
+    }
     found = speed_up(tmp_path, "lexicon", settings, {"advice": [False, True]})
     assert found["other"] == "multiple-q + advice"
     assert found["speed_up_low"] > 1 and found["log_rank_p"] < 0.05
