@@ -129,8 +129,8 @@ def _attach(size: int, links: int, rng: np.random.Generator) -> np.ndarray:
             # Draw first and weed out repeats after, so that the reads from memory overlap.
             for draw in range(edge, earlier + links):
                 end = int(rng.random() * 2 * earlier)  # a random end of a random edge
-                ends = targets[end >> 1], np.int32(links + (end >> 1) // links)
-                targets[draw] = ends[end & 1]
+                target, source = targets[end >> 1], links + (end >> 1) // links
+                targets[draw] = target + (end & 1) * (source - target)  # no branch to mispredict
             for elder in targets[edge : earlier + links]:
                 if picked_by[elder] != agent:
                     picked_by[elder], targets[edge] = agent, elder

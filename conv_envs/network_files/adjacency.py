@@ -155,7 +155,7 @@ def _is_rectangle(top: Row, firsts: Row, body: list[np.ndarray]) -> bool:
     return (
         len(top) > 3
         and all(np.mean(part == 0) > 0.25 for part in (cells, seconds))
-        and (is_binary or len(top) > 5 or "0" in firsts[1:])
+        and (is_binary or len(top) > 4 or "0" in firsts[1:])
     )
 
 

@@ -3,17 +3,17 @@
 import itertools
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from conv_envs.jit import helper, kernel
+from conv_envs.jit import helper
 from conv_envs.network_files.labels import Packed
 from conv_envs.network_files.layout import Layout
-from conv_envs.network_files.source import check_nodes
+from conv_envs.network_files.numbering import Numbering
 from conv_envs.network_files.table import Table
 
-BLOCK_ROWS = 4096  # rows are split and then numbered in blocks that stay in the cache
-_MAX_DIRECT = 2**25  # numeric ids below this index a plain array; other labels are hashed
+BLOCK_ROWS = 16_384  # one block of rows is split while the last is numbered
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _ZERO, _BRACE, _CLOSE = b'\t\n\r "#%0{}'
@@ -26,30 +26,24 @@ def scan(table: Table, layout: Layout) -> tuple[Sequence[str], np.ndarray] | Non
     place = max((line.end() for line in lines), default=0)
     text = np.frombuffer(data, np.uint8)
     shape = ord(table.separator or " "), layout.width, *layout.pair
-    cells = np.empty((2 * BLOCK_ROWS, 3), np.int64)  # start, stop and numeric value
-    # These are as long as they could ever need to be. Pages that stay unused cost nothing.
-    ends = np.empty((2, len(data) // 4 + 1), np.int32)
-    direct = np.zeros(min(_MAX_DIRECT, len(data)), np.int32)
-    spans = np.empty((4 * BLOCK_ROWS, 2), np.int64)
-    hashed = np.zeros(0, np.int64)
-    rows = size = n_hashed = 0
-    while place < len(data):
-        place, count = _split(text, place, shape, cells)
-        if place < 0:
-            return None
-        if size + count > len(spans):
-            spans = np.concatenate([spans, np.empty_like(spans)])
-        if 2 * (n_hashed + count) > len(hashed):
-            hashed = _rehash(hashed, 1 << (2 * (n_hashed + count)).bit_length())
-        size, more = _number(text, cells[:count], direct, hashed, spans, size, ends, rows)
-        rows, n_hashed = rows + count // 2, n_hashed + more
-        check_nodes(size)
-    offsets = np.append(0, np.cumsum(spans[:size, 1] - spans[:size, 0]))
-    labels = Packed(_gather(text, spans[:size], offsets[-1]).tobytes(), offsets)
+    blocks = np.empty((2, 2 * BLOCK_ROWS, 3), np.int64)
+    ends = np.empty((2, len(data) // 4 + 1), np.int32)  # pages that stay unused cost nothing
+    numbering, rows = Numbering(text), 0
+    with ThreadPoolExecutor(1) as splitter:
+        place, count = _split(text, place, shape, blocks[0])
+        while count and place >= 0:
+            ahead = splitter.submit(_split, text, place, shape, blocks[1])
+            nodes = numbering.number(blocks[0, :count])
+            ends[:, rows : rows + count // 2] = nodes.reshape(-1, 2).T
+            rows, blocks = rows + count // 2, blocks[::-1]
+            place, count = ahead.result()
+    if place < 0:
+        return None
+    labels = numbering.labels()
     if not labels.text.isascii() and re.search(r"[^\S ]", labels.text.decode()):
         return None  # Python takes no-break spaces and their like for blanks
     if layout.header and _has_label(
-        labels, layout.names[min(layout.pair[0], len(layout.names) - 1)]
+        labels, layout.header[min(*layout.pair, len(layout.header) - 1)]
     ):
         return None  # the header may be repeated
     return labels.listed_if_few(), ends[:, :rows]
@@ -135,7 +129,10 @@ def _row(
 def _split(
     text: np.ndarray, place: int, shape: tuple[int, int, int, int], cells: np.ndarray
 ) -> tuple[int, int]:
-    """Fill `cells` with the next rows' ids. Returns where it stopped, or -1, and how many."""
+    """Fill `cells` with the next rows' ids. Returns where it stopped, or -1, and how many.
+
+    `shape` is the separator, the number of columns and the two id columns.
+    """
     count = 0
     while 0 <= place < len(text) and count < len(cells):
         place = _skip_blanks(text, place, shape[0])
@@ -151,86 +148,3 @@ def _split(
         else:  # maybe a hashtag
             place = -1
     return place, count
-
-
-@helper
-def _number(
-    text: np.ndarray,
-    cells: np.ndarray,
-    direct: np.ndarray,
-    hashed: np.ndarray,
-    spans: np.ndarray,
-    size: int,
-    ends: np.ndarray,
-    row: int,
-) -> tuple[int, int]:
-    """Number the cells' labels. Returns how many are now known, and how many more are hashed.
-
-    Both tables hold a label's number plus 1; in `hashed`, below 31 bits of its hash.
-    """
-    n_hashed = 0
-    for cell in range(len(cells)):
-        start, stop, value = cells[cell, 0], cells[cell, 1], cells[cell, 2]
-        if 0 <= value < len(direct):
-            if not direct[value]:
-                direct[value] = size + 1
-            node = direct[value] - 1
-        else:
-            code = _hash(text, start, stop)
-            slot = code & len(hashed) - 1
-            while hashed[slot] and not (
-                hashed[slot] >> 32 == code
-                and _same(text, start, stop, spans, (hashed[slot] & 0xFFFFFFFF) - 1)
-            ):
-                slot = slot + 1 & len(hashed) - 1
-            if not hashed[slot]:
-                hashed[slot] = code << 32 | size + 1
-                n_hashed += 1
-            node = (hashed[slot] & 0xFFFFFFFF) - 1
-        if node == size:
-            spans[node, 0], spans[node, 1] = start, stop
-            size += 1
-        ends[cell & 1, row + (cell >> 1)] = node
-    return size, n_hashed
-
-
-@helper
-def _hash(text: np.ndarray, start: int, stop: int) -> int:
-    code = 0
-    for place in range(start, stop):
-        code = (code ^ _byte(text, place)) * 0x1E3779B97F4A7C15
-    return (code ^ code >> 29) * 0x1E3779B97F4A7C15 >> 33 & 0x7FFFFFFF
-
-
-@helper
-def _same(text: np.ndarray, start: int, stop: int, spans: np.ndarray, node: int) -> bool:
-    known = spans[node, 0]
-    if spans[node, 1] - known != stop - start:
-        return False
-    differences = 0
-    for step in range(stop - start):
-        differences |= _byte(text, start + step) ^ _byte(text, known + step)
-    return differences == 0
-
-
-@kernel
-def _rehash(hashed: np.ndarray, length: int) -> np.ndarray:
-    larger = np.zeros(length, np.int64)
-    for entry in hashed:
-        if entry:
-            slot = entry >> 32 & length - 1
-            while larger[slot]:
-                slot = slot + 1 & length - 1
-            larger[slot] = entry
-    return larger
-
-
-@kernel
-def _gather(text: np.ndarray, spans: np.ndarray, length: int) -> np.ndarray:
-    packed = np.empty(length, np.uint8)
-    filled = 0
-    for node in range(len(spans)):
-        for place in range(spans[node, 0], spans[node, 1]):
-            packed[filled] = text[place]
-            filled += 1
-    return packed
