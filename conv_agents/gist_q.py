@@ -4,7 +4,8 @@ import numpy as np
 
 from conv_agents.parameters import ALPHA
 from conv_agents.value_learner import ValueLearner
-from conv_envs.jit import helper, per_agent
+from conv_envs import lanes
+from conv_envs.jit import helper, index, per_agent
 from conv_envs.network import Network
 from conv_envs.observation import Observation
 from conv_envs.validation import Share
@@ -24,10 +25,15 @@ class GistQ(ValueLearner):
     def reset(self, network: Network) -> None:
         super().reset(network)
         self.b = self.zeros(*self.shape)
-        self.c = self.zeros(*self.shape, self.n_actions)
+        self._c = self.zeros(*self.shape, self.n_actions)  # [i, s, k, j], to sum over k by rows
+
+    @property
+    def c(self) -> np.ndarray:
+        """`c[i, s, j, k]` is the effect of action k's share on action j's value."""
+        return self._c.swapaxes(2, 3)
 
     def act(self, observation: Observation) -> np.ndarray:
-        _evaluate(self.n_agents, self.b, self.c, observation.concept, observation.gist, self.q)
+        _evaluate(self.n_agents, self.b, self._c, observation.concept, observation.gist, self.q)
         return super().act(observation)
 
     def learn(
@@ -40,7 +46,7 @@ class GistQ(ValueLearner):
         # The gist that explains the reward: this step's actions, or the lexicons that answered.
         gist = next_observation.gist if self.game == "coordination" else observation.gist
         _update(
-            self.n_agents, self.b, self.c, observation.concept, actions, rewards,
+            self.n_agents, self.b, self._c, observation.concept, actions, rewards,
             next_observation.played, gist, self.alpha, self.q,
         )  # fmt: skip
 
@@ -53,12 +59,12 @@ class GistQ(ValueLearner):
 @helper
 def _values(b: np.ndarray, c: np.ndarray, p: np.ndarray, q: np.ndarray) -> None:
     """Equation 1: Q[j] = b[j] + c[j] . p[-j]."""
-    for j in range(len(q)):
-        q[j] = b[j]
-    for k in range(len(q)):
-        if p[k] != 0:  # with many actions, most of the gist is 0
-            for j in range(len(q)):
-                q[j] += c[j, k] * p[k]
+    for start in range(0, len(q), lanes.WIDTH):
+        total = lanes.load(b, start, 0)
+        for k in range(len(p)):
+            if len(p) <= lanes.WIDTH or p[k] != 0:  # with many actions, most of the gist is 0
+                total = lanes.add(total, lanes.scale(lanes.load(c[k], start, 0), p[k]))
+        lanes.store(q, start, total)
 
 
 @per_agent
@@ -67,7 +73,7 @@ def _evaluate(
     q: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(first, last):
-        s = concept[i]
+        s = index(concept[i])
         _values(b[i, s], c[i, s], gist[i], q[i, s])
 
 
@@ -80,12 +86,12 @@ def _update(
     for i in range(first, last):
         if not played[i]:
             continue
-        s, a, p = concept[i], actions[i], gist[i]
+        s, a, p = index(concept[i]), index(actions[i]), gist[i]
         _values(b[i, s], c[i, s], p, q[i, s])
         d = alpha * (rewards[i] - q[i, s, a])
         b[i, s, a] += d
         q[i, s, a] += d
         for k in range(len(p)):
             if k != a:
-                c[i, s, a, k] += d * p[k]
+                c[i, s, k, a] += d * p[k]
                 q[i, s, a] += d * p[k] * p[k]
