@@ -12,13 +12,14 @@ LOG_SECONDS = 30  # between lines, where standard error is a file
 
 
 class Progress:
-    """A terminal gets a bar once the work has gone on for a moment. A log gets a few lines."""
+    """A terminal gets a bar, and a log gets a line now and then."""
 
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._said: set[str] = set()
         self._bar: Any = None
-        self._interval = REDRAW_SECONDS if sys.stderr.isatty() else LOG_SECONDS
+        self.has_bar = not quiet and sys.stderr.isatty()
+        self._interval = REDRAW_SECONDS if self.has_bar else LOG_SECONDS
         self._next = 0.0
 
     def note(self, text: str, once: bool = False) -> None:
@@ -48,7 +49,7 @@ class Progress:
     def show(self, done: int, total: int, unit: str, detail: str = "") -> None:
         self._next = time.monotonic() + self._interval
         text = f"{done:,}/{total:,} {unit}  {detail}".strip()
-        if self._interval == LOG_SECONDS:
+        if not self.has_bar:
             self.note(text)
             return
         if self._bar is None:

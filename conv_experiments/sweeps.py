@@ -108,6 +108,8 @@ def collect(
     tally, errors = Tally(), set[str]()
     started, worked = time.monotonic(), 0.0
     with progress.working(), closing(outcomes):
+        if progress.has_bar and backlog.left > 1:  # the first run may take minutes
+            progress.show(backlog.total - backlog.left, backlog.total, "runs")
         for batch, outcome in outcomes:
             save(batch.planned.cell, outcome.records, outcome.failures)
             tally.played += len(outcome.records)

@@ -19,6 +19,11 @@ class Cell:
     planned: int  # how many runs it should have
     current: bool = True  # False once the study has moved on: kept, but left out of reports
 
+    @property
+    def spoken(self) -> bool:
+        """Whether its runs measured spoken lexicons, which is another measure than policies."""
+        return bool(self.identity.get("spoken"))
+
     @cached_property
     def key(self) -> str:
         """Runs are stored under this. It leaves out the label, so relabelling repeats nothing."""

@@ -38,6 +38,10 @@ RUN_COLUMNS: dict[str, type] = {
     "plays": int,
     "seconds": float,
 }
+# A cell that measured spoken lexicons has these as spoken_NAME, and null under the plain name.
+SPOKEN_COLUMNS = (
+    "t80", "t90", "adoption", "specificity", "agreement", "groups", "largest_group", "t_takeover",
+)  # fmt: skip
 _SQL_FOR = {"cell": "id", "largest_group": "CAST(largest_groups AS INTEGER)"}  # its first number
 _HISTORIES_AT_ONCE = 500
 
@@ -115,6 +119,13 @@ def _frame(rows: list[Any], cells: Sequence[Cell]) -> "pl.DataFrame":
         pl.Series(f"learned.{name}", [each.get(name) for each in findings], pl.Float64)
         for name in sorted({name for each in findings for name in each})
     )
+    if spoken := [cell.id for cell in cells if cell.spoken]:
+        is_spoken = pl.col("cell").is_in(spoken)
+        runs = runs.with_columns(
+            pl.when(~is_spoken).then(pl.col(SPOKEN_COLUMNS)).name.keep(),
+            is_spoken.alias("spoken"),
+            *(pl.when(is_spoken).then(name).alias(f"spoken_{name}") for name in SPOKEN_COLUMNS),
+        )
     return runs.join(settings, on="cell", maintain_order="left")
 
 

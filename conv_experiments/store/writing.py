@@ -175,6 +175,8 @@ def save_results(
         raise InputError(f"label should be some text (got {label!r})")
     if len({(result.game, result.observed, result.limit) for result in results}) > 1:
         raise InputError("results of one cell should share their game, observed blocks and limit")
+    if len({result.spoken for result in results}) > 1:
+        raise InputError("results of one cell should all measure policies, or all spoken lexicons")
     known = [None] * len(results) if seeds is None else [int(seed) for seed in seeds]
     if len(known) != len(results) or any(not 0 <= (seed or 0) < 2**63 for seed in known):
         raise InputError(f"seeds should be {len(results)} numbers from 0 to 2**63 - 1")
@@ -187,6 +189,7 @@ def save_results(
     described |= {"observe": first.observed, "limit": first.limit}
     cell = Cell(label, first.game, plain(described), {}, len(records))
     content = digest([repr(record._replace(seconds=0)) for record in records])
-    cell = replace(cell, identity={"results": content})
+    identity: dict[str, Any] = {"results": content}
+    cell = replace(cell, identity=identity | {"spoken": True} if first.spoken else identity)
     Store(folder).add(cell, records)
     return cell

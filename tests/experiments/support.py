@@ -66,6 +66,14 @@ class Moody(Copier):
             os._exit(9)
 
 
+class Fresh(Copier):
+    def reset(self, network):
+        import numba
+
+        super().reset(network)
+        numba.njit(lambda x: 2 * x)(1)  # never in a cache
+
+
 class Keywords(Copier):
     def __init__(self, env, seed=None, flips=0, hold=1.5, **parameters):
         super().__init__(env, seed, **parameters)

@@ -159,9 +159,6 @@ def test_progress_gives_the_time_left(here, convzoo, monkeypatch):
 
 
 def test_light_commands_stay_light_and_compiling_is_announced(here, start):
-    kernel = "import numba\nclass Fresh(Copier):\n def learn(self, *_): double(1)\n"
-    with (here / "mine.py").open("a") as module:
-        module.write(kernel + "double = numba.njit(lambda x: 2 * x)")
     script = f"""
 import contextlib, sys
 from conv_experiments.cli import main

@@ -29,7 +29,7 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 def test_a_study_survives_a_killed_worker_and_refuses_other_rules(
-    here, start, tmp_path_factory, monkeypatch
+    here, start, tmp_path_factory, monkeypatch, capsys
 ):
     elsewhere = tmp_path_factory.mktemp("cluster")
     options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL, "env": {"TMPDIR": str(elsewhere)}}
@@ -46,7 +46,7 @@ def test_a_study_survives_a_killed_worker_and_refuses_other_rules(
     sweep(study, "local", jobs=1)
 
     # The user's files vanish once they are read, as if the workers had another disk.
-    plan = study.plan()
+    plan, fresh = study.plan(), small(1, learner="mine:Fresh").plan()
     monkeypatch.setattr(Study, "plan", lambda *_: plan)
     (here / "net.txt").unlink()
     (here / "mine.py").unlink()
@@ -64,6 +64,11 @@ def test_a_study_survives_a_killed_worker_and_refuses_other_rules(
             (here / "wait").unlink()
             assert len(running.result()) == 24
     assert contents("out") == contents("local")
+
+    capsys.readouterr()
+    plan[:] = fresh
+    sweep(study, "fresh", scheduler=address)
+    assert "Compiling" in capsys.readouterr().err
 
     monkeypatch.setattr("conv_envs.RULES_VERSION", 999)
     with pytest.raises(InputError, match="of the rules and this machine has 999"):
