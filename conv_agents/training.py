@@ -80,7 +80,8 @@ def _run(
                     break
             if isinstance(game, LexiconGameEnv):
                 moment = _measure_lexicons(measurement, learner)
-                if (edges := learner.rewiring()) and not route.ended:
+                goes_on = not (route.ended or measurement.is_over(duration.play_on))
+                if goes_on and (edges := learner.rewiring()):
                     game.rewire(*edges)
                     learner.rewired(game.network)
             else:
