@@ -1,0 +1,128 @@
+"""Cost a play and peak memory, from 1,000 to 1,000,000 agents and with large tables.
+
+Prints Markdown, and with --plot draws the curve. Each row runs in a process of its own, whose peak
+memory includes the interpreter and making the network.
+"""
+
+import argparse
+import multiprocessing
+import os
+import resource
+import tempfile
+import time
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+
+import numba
+import numpy as np
+
+from conv_agents import GistQ, MultipleQ, TeacherStudent, train
+from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
+from conv_envs.jit import set_threads
+
+SIZES = 1_000, 10_000, 100_000, 1_000_000
+WORK = {
+    "coordination, gist-Q": (NetworkCoordinationEnv, GistQ),
+    "lexicon, multiple-Q": (LexiconGameEnv, MultipleQ),
+    "lexicon, multiple-Q with advice": (
+        LexiconGameEnv,
+        lambda env: TeacherStudent(MultipleQ(env), env),
+    ),
+}
+
+
+def _play(work, threads, plays, settings):
+    set_threads(threads)
+    game, make_learner = WORK[work]
+    env = game(**settings)
+    limit = max(1, plays // env.core.n_agents // env.settings.rounds_per_unit)
+    result = train(env, make_learner(env), seed=0, limit=limit, hold=0, play_on=True)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return 1e9 * result.seconds / result.plays, peak, zlib.crc32(result.history.efficacy)
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def play(work, threads=1, plays=20_000_000, **settings):
+    """(nanoseconds a play, peak GB, a checksum of the history)."""
+    return apart(_play, work, threads, plays, settings)
+
+
+@numba.njit
+def _gather(table, rows):
+    total = 0.0
+    for row in rows:
+        total += table[row, 0] + table[row, -1]
+    return total
+
+
+def fetch_cost(n_agents):
+    """Nanoseconds to fetch 20 random rows of a lexicon board, with no other work."""
+    table = np.ones((10 * n_agents, 10), np.float32)
+    rows = np.random.default_rng(0).integers(len(table), size=20_000_000, dtype=np.int32)
+    _gather(table, rows[:100_000])
+    start = time.perf_counter()
+    _gather(table, rows)
+    return 20e9 * (time.perf_counter() - start) / len(rows)
+
+
+def write_edge_list(path):
+    import polars
+
+    env = NetworkCoordinationEnv(n_agents=SIZES[-1])
+    env.core.reset(0)
+    polars.DataFrame(env.network.edges()).write_csv(path, separator=" ", include_header=False)
+
+
+def plot(curves, path):
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(6.4, 3.8), layout="constrained").subplots()
+    for label, costs in curves.items():
+        axes.loglog(SIZES, costs, "o--" if "cores" in label else "o-", label=label)
+    axes.set(xlabel="agents", ylabel="nanoseconds a play")
+    axes.legend(frameon=False, fontsize="small")
+    axes.figure.savefig(path, dpi=120)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plot", metavar="FILE")
+    options, cores, curves = parser.parse_args(), os.cpu_count(), {}
+    coordination, lexicon, advice = WORK
+    print(f"| Work | Agents | ns a play, 1 core | {cores} cores | Peak GB |\n|---|--:|--:|--:|--:|")
+    for work in (coordination, lexicon):
+        for size in SIZES:
+            one, every = play(work, n_agents=size), play(work, cores, n_agents=size)
+            assert one[2] == every[2], "the result should not depend on the threads"
+            curves.setdefault(f"{work}, 1 core", []).append(one[0])
+            curves.setdefault(f"{work}, {cores} cores", []).append(every[0])
+            print(f"| {work} | {size:,} | {one[0]:.0f} | {every[0]:.0f} | {every[1]:.2f} |")
+    with tempfile.TemporaryDirectory() as folder:
+        apart(write_edge_list, path := f"{folder}/edges.txt")
+        for work in (coordination, lexicon):
+            cost, peak, _ = play(work, cores, network=path)
+            print(f"| {work}, from a file | {SIZES[-1]:,} | | {cost:.0f} | {peak:.2f} |")
+    cost, peak, _ = play(advice, cores, n_agents=100_000)
+    print(f"| {advice} | 100,000 | | {cost:.0f} | {peak:.2f} |")
+    curves["fetching 20 random rows, and nothing else"] = floor = [
+        apart(fetch_cost, size) for size in SIZES
+    ]
+    print("\nFetching 20 random rows, ns:", ", ".join(f"{cost:.0f}" for cost in floor))
+
+    print("\n| Work, 1,000 agents | Table | ns a play, 1 core |\n|---|--:|--:|")
+    for size in (10, 30, 100):
+        shape = {"n_concepts": size, "n_words": size, "rounds_per_episode": 2 * size}
+        print(f"| {lexicon} | {size} x {size} | {play(lexicon, 1, 4_000_000, **shape)[0]:.0f} |")
+    for size in (2, 10, 100):
+        cost = play(coordination, 1, 1_000_000, n_agents=1000, n_actions=size)[0]
+        print(f"| {coordination} | {size} actions | {cost:.0f} |")
+    if options.plot:
+        plot(curves, options.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""Us beside our peers and beside plain Python, on one core and one network. Prints Markdown.
+
+Contestants take turns, so that a busy spell of the machine hits them alike. A figure is the median
+over the turns, and a ratio is the median of the turns' ratios. Compile time is left out.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import plain_python
+
+from baselines.majority import Majority
+from conv_agents import MultipleQ, MultipleR, TeacherStudent, train
+from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
+
+RULES = {"multiple-q": MultipleQ, "multiple-r": MultipleR}
+
+
+def trained(env, learner, limit):
+    """Nanoseconds a play of a whole call of `train`, from an empty table on."""
+    start = time.perf_counter()
+    result = train(env, learner, seed=0, limit=limit, hold=0, play_on=True)
+    return 1e9 * (time.perf_counter() - start) / result.plays
+
+
+def plain(network, rule, whole_rows):
+    agents, start = plain_python.populate(network), time.perf_counter()
+    plain_python.play_episode(agents, rule, whole_rows)
+    return 1e9 * (time.perf_counter() - start) / (plain_python.ROUNDS * len(agents))
+
+
+def peer(python, name, edges, steps):
+    script = Path(__file__).with_name("peers.py")
+    _, nanoseconds, adoption = subprocess.check_output([python, script, name, edges, steps]).split()
+    assert float(adoption) > 0.9, "the peer should reach a convention, as we do"
+    return float(nanoseconds)
+
+
+def repeated(call, n_agents, times=200):
+    start = time.perf_counter()
+    for _ in range(times):
+        call()
+    return 1e9 * (time.perf_counter() - start) / times / n_agents
+
+
+def step_and_dicts(env):
+    """A PettingZoo step, and five dicts of the same content built from ready arrays."""
+    agents, (observations, infos) = env.possible_agents, env.reset(seed=0)
+    actions = dict.fromkeys(agents, 0)
+    flat, rewards = np.array(list(observations.values())), np.zeros(len(agents), np.float32)
+    masks = np.array([info["action_mask"] for info in infos.values()])
+    info = infos[agents[0]]
+
+    def dicts():
+        return (
+            dict(zip(agents, flat, strict=True)),
+            dict(zip(agents, rewards.tolist(), strict=True)),
+            dict.fromkeys(agents, False),
+            dict.fromkeys(agents, False),
+            {
+                agent: {**info, "action_mask": mask}
+                for agent, mask in zip(agents, masks, strict=True)
+            },
+        )
+
+    return lambda: repeated(lambda: env.step(actions), len(agents)), lambda: repeated(
+        dicts, len(agents)
+    )
+
+
+def report(title, one, other, turns):
+    """A row with the cost of `one`, of `other`, and other / one."""
+    one()
+    costs = [(one(), other()) for _ in range(turns)]
+    first, second = (statistics.median(column) for column in zip(*costs, strict=True))
+    ratios = sorted(b / a for a, b in costs)
+    ratio = f"{statistics.median(ratios):,.3g} ({ratios[0]:,.3g}-{ratios[-1]:,.3g})"
+    print(f"| {title} | {first:,.0f} | {second:,.0f} | {ratio} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--graph-tool", metavar="PYTHON", help="an interpreter with graph-tool")
+    parser.add_argument("--mesa", metavar="PYTHON", help="an interpreter with Mesa")
+    parser.add_argument("--turns", type=int, default=5)
+    options = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    drawn = LexiconGameEnv()
+    drawn.reset(seed=0)
+    network, turns = drawn.network, options.turns
+    lexicon = LexiconGameEnv(network=network)
+    everyone = NetworkCoordinationEnv(network=network, initiator_share=1)
+
+    print("| A, then B | A, ns | B, ns | B / A (range) |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(edges := f"{folder}/edges.npy", network.edges())
+        peers = ("graph-tool", options.graph_tool, "5000"), ("mesa", options.mesa, "200")
+        for name, python, steps in filter(lambda row: row[1], peers):
+            report(
+                f"majority, {name}",
+                lambda: trained(everyone, Majority(everyone, epsilon=0.05), 5000),
+                lambda peered=(python, name, edges, steps): peer(*peered),
+                turns,
+            )
+    for rule, kind in RULES.items():
+
+        def alone(kind=kind):
+            return trained(lexicon, kind(lexicon), 500)
+
+        def advised(kind=kind):
+            return trained(lexicon, TeacherStudent(kind(lexicon), lexicon), 500)
+
+        report(f"{rule}, plain Python", alone, lambda r=rule: plain(network, r, True), turns)
+        report(f"{rule}, lean Python", alone, lambda r=rule: plain(network, r, False), turns)
+        advised()
+        report(f"{rule}, the same with advice", alone, advised, turns)
+    for kind in (NetworkCoordinationEnv, LexiconGameEnv):
+        step, dicts = step_and_dicts(kind(network=network))
+        report(f"five dicts, {kind.__name__}.step", dicts, step, turns)
+
+
+if __name__ == "__main__":
+    main()
