@@ -17,10 +17,10 @@ from conv_experiments.statistics import Times
 
 MEASURES = ("adoption", "efficacy")
 MAX_POINTS = 1000
-LOG_TIME_FROM = 300  # a longer axis is logarithmic, or the early rise would be a wall
+STEEP = 1 / 30  # a rise within this share of a linear time axis would look like a wall
 CURVE_NOTE = (
     "Mean over runs, with its 95% band. A run that has stopped keeps its last value, and the line "
-    "is dashed from the first stop on."
+    "is dashed once half of the runs have stopped."
 )
 
 
@@ -36,7 +36,7 @@ def mean_lines(label: str, histories: Iterable[History]) -> dict[str, Line]:
     time = max((history.time for history in recorded), key=lambda times: times[-1])
     if len(time) > MAX_POINTS:
         time = time[np.unique(np.geomspace(1, len(time), MAX_POINTS).round().astype(int)) - 1]
-    first_stop = min(history.time[-1] for history in recorded)
+    half_stopped = sorted(history.time[-1] for history in recorded)[(len(recorded) - 1) // 2]
     lines = {}
     for measure in MEASURES:
         values = np.array([np.interp(time, each.time, getattr(each, measure)) for each in recorded])
@@ -44,7 +44,7 @@ def mean_lines(label: str, histories: Iterable[History]) -> dict[str, Line]:
         if len(values) > 1:
             margin = statistics.margin(values.std(axis=0, ddof=1), len(values))
         low, high = np.clip([mean - margin, mean + margin], 0, 1)
-        lines[measure] = Line(label, time, mean, low, high, dashed_from=first_stop)
+        lines[measure] = Line(label, time, mean, low, high, dashed_from=half_stopped)
     return lines
 
 
@@ -64,9 +64,15 @@ def time_panel(measure: str, lines: Sequence[Line], title: str, unit: str) -> Pa
         title,
         x_label=f"Time ({unit})",
         y_label=measure.capitalize() if measure in MEASURES else "Share of runs converged",
-        log_x=any(line.x[-1] > LOG_TIME_FROM for line in lines),
+        log_x=_rises_early(lines),
         shares=True,
     )
+
+
+def _rises_early(lines: Sequence[Line]) -> bool:
+    end = max(line.x[-1] for line in lines)
+    rising = [line for line in lines if line.y[0] < 0.8 * line.y.max()]
+    return any(line.x[np.argmax(line.y >= 0.9 * line.y.max())] < STEEP * end for line in rising)
 
 
 def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel]:
@@ -82,7 +88,7 @@ def plot_runs(results: Sequence[Result], path: str | PathLike[str], title: str =
         raise unknown("plot format", file.suffix, (f".{name}" for name in formats))
     label = "1 run" if len(results) == 1 else f"mean of {len(results):,} runs, with its 95% band"
     if len({result.history.time[-1] for result in results if len(result.history.time)}) > 1:
-        label += "; dashed once stopped runs keep their last value"
+        label += "; stopped runs keep their last value (dashed once half have)"
     lines = mean_lines(label, (result.history for result in results))
     if not lines:
         raise InputError("there is nothing to plot: results should hold a run with a history")

@@ -10,14 +10,13 @@ from typing import Any, Literal
 import matplotlib
 import numpy as np
 from matplotlib import ticker
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
 COLOURS = (
@@ -30,6 +29,8 @@ STYLE: Any = {
     "text.parse_math": False,  # a label with $ in it stays text
     "text.usetex": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -51,7 +52,7 @@ class Line:
     y: np.ndarray
     low: np.ndarray  # NaN where there is no interval
     high: np.ndarray
-    dashed_from: float = math.inf  # curves: where the first run stopped
+    dashed_from: float = math.inf  # curves: where half of the runs have stopped
     beyond: np.ndarray | None = None  # points: those whose true value lies above y
 
 
@@ -84,7 +85,7 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
     crowded = sum(map(len, panels[0].categories)) > 0.8 * characters
     kinds = {panel.y_label for panel in panels}
     with matplotlib.rc_context(STYLE):
-        figure = FigureCanvasAgg(Figure(layout="none")).figure
+        figure = FigureCanvasAgg(Figure()).figure
         first_of_kind: dict[str, Axes] = {}
         for place, panel in enumerate(panels):
             shared = first_of_kind.get(panel.y_label)
@@ -97,11 +98,12 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
         for kind, axes in first_of_kind.items():
             _set_scales(axes, [each for each in panels if each.y_label == kind], characters)
         for axes in figure.axes if crowded else ():
-            setp(axes.get_xticklabels(), rotation=40, ha="right", rotation_mode="anchor")
+            for name in axes.get_xticklabels():
+                name.set(rotation=55, ha="right", rotation_mode="anchor")
         if title:
             figure.suptitle(_wrapped(title, int(11 * width)), fontsize=10)
         legend = _add_legend(figure, labels, width, marked=panels[0].kind == "points")
-        height = (3.4 if crowded else 2.6) * rows + legend + 0.3
+        height = (3.6 if crowded else 2.6) * rows + legend + 0.3
         figure.set_size_inches(width, height)
         # A figure that owns a layout engine is laid out again for each file, which is slow.
         TightLayoutEngine(pad=0.6, h_pad=1.2, w_pad=1.2, rect=(0, legend / height, 1, 1)).execute(
@@ -116,8 +118,9 @@ def _add_legend(figure: Figure, labels: Sequence[str], width: float, marked: boo
     if not any(labels):
         return 0
     entries = [_wrapped(label, int(12 * width)) for label in labels]
-    widest = max(len(part) for entry in entries for part in entry.split("\n"))
-    across = max(1, min(len(entries), int(width / (0.7 + 0.07 * widest))))
+    inches = sorted(0.7 + 0.07 * max(map(len, entry.split("\n"))) for entry in entries)
+    fitting = max(1, int(np.sum(np.cumsum(inches[::-1]) < width)))
+    across = math.ceil(len(entries) / math.ceil(len(entries) / fitting))  # fill the rows evenly
     keys = [Line2D([], [], **_look(number, marked)) for number in range(len(labels))]
     legend = figure.legend(keys, entries, loc="lower center", ncols=across, borderaxespad=0.2)
     return legend.get_window_extent().height / figure.dpi + 0.05
@@ -170,7 +173,8 @@ def _set_scales(axes: Axes, alike: Sequence[Panel], width: int) -> None:
     elif len(x) <= width / 5 and (log_x or np.diff(x).min(initial=np.inf) > np.ptp(x) / 7):
         axes.set_xticks(x)
     elif not log_x:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=bool((x % 1 == 0).all())))
+        whole = bool((x % 1 == 0).all())
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole))
 
 
 def _make_logarithmic(
@@ -203,7 +207,8 @@ def _draw_points(axes: Axes, line: Line, nudge: float, look: dict[str, Any]) -> 
     beyond = np.zeros(len(line.x), bool) if line.beyond is None else line.beyond
     gaps = np.full(len(line.x), np.nan)
     bars = np.column_stack([line.low, line.high, gaps]).ravel()
-    colour, moved = look["color"], offset_copy(axes.transData, axes.figure, nudge, units="points")
+    colour = look["color"]
+    moved = axes.transData + ScaledTranslation(nudge / 72, 0, axes.figure.dpi_scale_trans)
     drawn = [
         *axes.plot(line.x, np.where(beyond, gaps, line.y), **look),
         *axes.plot(line.x.repeat(3), bars, color=colour, linewidth=0.9),

@@ -49,13 +49,14 @@ def game_figures(samples: Sequence[Sample], folder: Path) -> list[Picture]:
     started = [sample for sample in samples if len(sample.runs)]
     if not started:
         return []
-    prefix = folder / started[0].cell.game
+    prefix = folder / (started[0].cell.game + "-spoken" * started[0].cell.spoken)
     names = varying([sample.traits for sample in started])
-    pictures = [
-        picture for name in names if name != "learner" for picture in _swept(started, name, prefix)
-    ]
-    if not pictures and "learner" in names:
-        pictures = list(_swept(started, "learner", prefix))
+    settings = [name for name in names if name != "learner"]
+    numeric = [x for x in settings if not any(type(s.traits.get(x)) is str for s in started)]
+    # Any one axis shows every cell, so the less telling kinds are only a fallback.
+    for axes in (numeric, [name for name in settings if name not in numeric], ["learner"]):
+        if pictures := [picture for axis in axes for picture in _swept(started, axis, prefix)]:
+            break
     return pictures + list(_over_time(started, prefix))
 
 
@@ -144,7 +145,7 @@ def _swept(samples: Sequence[Sample], axis: str, prefix: Path) -> Iterator[Pictu
     holders = [sample for sample in samples if axis in sample.traits]
     committed = [sample for sample in holders if len(sample.takeover)]
     stalled = any(len(sample.converged) < len(sample.runs) for sample in holders)
-    shapes_network = axis in ("network", "rewire", "mean_degree")
+    local = axis in ("rewire", "mean_degree") or (stalled and not committed)
     ending = "-by-" + re.sub(r"\W+", "-", axis, flags=re.ASCII)[:60]
     for name, title, cells, measures in (
         ("takeover", "Takeover", committed, ["takeover_share", "takeover_median"]),
@@ -152,7 +153,7 @@ def _swept(samples: Sequence[Sample], axis: str, prefix: Path) -> Iterator[Pictu
         (
             "local",
             "Local conventions at the end of a run",
-            holders if stalled and (shapes_network or not committed) else [],
+            holders if local else [],
             ["agreement", "groups", "largest_group_share"],
         ),
     ):

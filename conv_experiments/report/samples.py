@@ -14,6 +14,7 @@ from conv_experiments import statistics
 from conv_experiments.report.traits import Traits, describe, names_of, traits_of
 from conv_experiments.statistics import Estimate, Times
 from conv_experiments.store import Cell, Results
+from conv_experiments.store.reading import SPOKEN_COLUMNS
 
 MAX_HISTORIES = 1000  # more would not move a mean curve by the width of its line
 
@@ -107,6 +108,10 @@ def samples_of(results: Results) -> list[Sample]:
         traits = traits_of(cells)
         for cell, own, name in zip(cells, traits, names_of(cells, traits), strict=True):
             finished = runs.get((cell.id,), results.runs.clear())
+            if cell.spoken:
+                finished = finished.with_columns(
+                    pl.col(f"spoken_{column}").alias(column) for column in SPOKEN_COLUMNS
+                )
             failed = failures.get((cell.id,), results.failures.clear())
             counted = finished.filter(pl.col("run") < _first_gap(finished["run"], failed["run"]))
             waiting = len(finished) - len(counted)

@@ -27,6 +27,14 @@ class Comparison(NamedTuple):
     p_value: float | None
     p_holm: float | None
 
+    @property
+    def names(self) -> tuple[str, str]:
+        """Of the baseline and the other: their labels, if those tell them apart."""
+        labels = self.baseline.cell.label, self.other.cell.label
+        if labels[0] == labels[1]:
+            return self.baseline.method, self.other.method
+        return labels[0] or self.baseline.method, labels[1] or self.other.method
+
 
 def summarise(results: Source) -> pl.DataFrame:
     """A row for each current cell of a folder or of `Results`: its statistics, then its settings.
@@ -52,8 +60,9 @@ def _samples(results: Source) -> list[Sample]:
 def comparisons(samples: Sequence[Sample]) -> list[Comparison]:
     started = [sample for sample in samples if len(sample.runs)]
     found = []
-    for (_, condition), alike in grouped(
-        started, lambda each: (each.cell.game, each.traits.part(each.traits.condition))
+    for (*_, condition), alike in grouped(
+        started,
+        lambda each: (each.cell.game, each.cell.spoken, each.traits.part(each.traits.condition)),
     ).items():
         few = len(alike) <= ALL_PAIRS_UP_TO
         pairs = list(combinations(alike, 2)) if few else [(alike[0], each) for each in alike[1:]]
@@ -78,7 +87,7 @@ def _frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
 def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:
     rows = []
     for sample in samples:
-        cell = sample.cell
+        cell, measure = sample.cell, "spoken_" * sample.cell.spoken
         row: dict[str, Any] = {
             "cell": cell.id,
             "name": sample.name,
@@ -88,11 +97,11 @@ def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:
             "runs": len(sample.runs),
             "failed": sample.failed,
             "waiting": sample.waiting,
-            "converged": len(sample.converged),
+            f"{measure}converged": len(sample.converged),
             "committed_runs": len(sample.takeover),
         }
         for name, estimate in sample.estimates.items():
-            row |= _columns(name, estimate)
+            row |= _columns(name if name == "efficacy" else measure + name, estimate)
         row["seconds"] = float(sample.runs["seconds"].sum())
         for name, value in cell.settings.items():
             column = f"setting.{name}" if name in row else name
@@ -108,9 +117,9 @@ def comparison_frame(found: Sequence[Comparison]) -> pl.DataFrame:
     rows = [
         (
             each.other.cell.game,
-            each.setting,
-            *(each.baseline.method, each.baseline.cell.id, each.baseline.observed),
-            *(each.other.method, each.other.cell.id, each.other.observed),
+            ", ".join(filter(None, ["spoken lexicons" * each.other.cell.spoken, each.setting])),
+            *(each.names[0], each.baseline.cell.id, each.baseline.observed),
+            *(each.names[1], each.other.cell.id, each.other.observed),
             *(*each.speed_up, each.p_value, each.p_holm),
         )
         for each in found

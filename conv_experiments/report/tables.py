@@ -57,8 +57,8 @@ def comparison_table(found: Sequence[Comparison]) -> Table:
     rows = [
         ({"Setting": each.setting} if settings else {})
         | {
-            "Learner": each.other.method,
-            "Baseline": each.baseline.method,
+            "Learner": each.names[1],
+            "Baseline": each.names[0],
             "Observes": f"{each.other.observed} / {each.baseline.observed}",
             "Speed-up": wording.ratio(each.speed_up),
             "Log-rank p": wording.p_value(each.p_value),
@@ -72,6 +72,8 @@ def comparison_table(found: Sequence[Comparison]) -> Table:
         "interval; only a bound is known where a median is past the limit. Holm's p allows for "
         "all the comparisons of one setting. Pairs read learner / baseline."
     )
+    if not all(each.baseline.complete and each.other.complete for each in found):
+        note += " Comparisons of cells that lack runs are provisional."
     if any("results" in each.baseline.cell.identity | each.other.cell.identity for each in found):
         note += " Results saved from outside a sweep are matched on the settings given with them."
     return _lesser("Learners compared", rows, note, 3 + settings)

@@ -43,7 +43,7 @@ def ratio(estimate: Estimate) -> str:
     if value is not None:
         return with_interval(estimate)
     if low:
-        return f">{number(low)}"
+        return "∞" if math.isinf(low) else f">{number(low)}"
     return NOTHING if high is None or math.isinf(high) else f"<{number(high)}"
 
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from conv_envs.validation import InputError
 from conv_experiments.report import tables
@@ -17,6 +19,11 @@ from conv_experiments.report.wording import counted
 from conv_experiments.store import FILE_NAME, Results, StoreError, load
 
 PAGE = "report.html"
+SPOKEN_NOTE = (
+    "These runs were recorded without their policies, so adoption, its times and specificity are "
+    "those of the words last spoken. Exploration makes those less alike than policies: don't "
+    "compare them with the figures of other runs. In the CSV files their columns begin with spoken_."
+)
 
 
 def write_report(folder: str | PathLike[str]) -> Path:
@@ -37,20 +44,29 @@ def write_report(folder: str | PathLike[str]) -> Path:
         write_csv(summary_frame(samples), folder / "summary.csv")
         write_csv(comparison_frame(found), folder / "comparisons.csv")
         sections, for_latex = list(tables.trouble_sections(samples)), []
-        games = grouped(samples, lambda sample: sample.cell.game)
-        for game, cells in games.items():
+        games = grouped(samples, lambda sample: (sample.cell.game, sample.cell.spoken))
+        for (game, spoken), cells in games.items():
             main = [tables.times_table(cells), tables.takeover_table(cells)]
-            compared = tables.comparison_table([x for x in found if x.other.cell.game == game])
+            compared = tables.comparison_table([x for x in found if x.other in cells])
             lesser = [tables.end_table, tables.winners_table, tables.settings_table]
             all_tables = [*main, compared, *(table(cells) for table in lesser)]
-            sections.append(Section(f"The {game} game", tables=all_tables))
-            title = f"Figures of the {game} game" if len(games) > 1 else "Figures"
-            if pictures := game_figures(cells, folder):
+            pictures, about = game_figures(cells, folder), f"{game} game"
+            if spoken:
+                main, all_tables = _as_spoken(main), _as_spoken(all_tables)
+                pictures = _as_spoken(pictures)
+                about += ", by spoken lexicons"
+            sections.append(Section(f"The {about}", [SPOKEN_NOTE] * spoken, all_tables))
+            title = f"Figures of the {about}" if len(games) > 1 else "Figures"
+            if pictures:
                 sections.append(Section(title, pictures=pictures))
             for_latex.append(Section(game, tables=main))
         sections.append(_about(results, samples))
         write_document(Document("", for_latex), folder / "summary.tex")
         return write_page(Document(f"Study: {folder.resolve().name}", sections), folder)
+
+
+def _as_spoken(parts: Sequence[Any]) -> list[Any]:
+    return [replace(part, caption=f"Spoken lexicons. {part.caption}") for part in parts]
 
 
 @contextmanager

@@ -60,7 +60,9 @@ def write_pages(papers: Sequence[str], folder: Path) -> Path:
             parts = {name: _samples(folder / name) for name in PARTS[paper]}
             claims = judge(parts)
             sections += _trouble(paper, parts)
-            sections.append(Section(title, [introduction], _claim_tables(claims)))
+            sections.append(
+                Section(title, [introduction], _claim_tables(claims, paper == "lexicon"))
+            )
             sections += present(parts, folder)
             sections.append(_method(paper, parts))
             cases += _cases(paper, claims)
@@ -89,7 +91,7 @@ def _trouble(paper: str, parts: Parts) -> Iterable[Section]:
     yield from tables.trouble_sections([sample for part in parts.values() for sample in part])
 
 
-def _claim_tables(claims: Sequence[Claim]) -> list[Table]:
+def _claim_tables(claims: Sequence[Claim], lexical: bool) -> list[Table]:
     overall = [
         {
             "No.": str(number),
@@ -109,6 +111,7 @@ def _claim_tables(claims: Sequence[Claim]) -> list[Table]:
             "Verdict": case.verdict,
             "Evidence": case.evidence,
         }
+        | ({"Specificity": " / ".join(map(wording.specificity, case.samples))} if lexical else {})
         for number, claim in enumerate(claims, 1)
         for name, case in claim.cases.items()
     ]
@@ -158,5 +161,5 @@ def _method(paper: str, parts: Parts) -> Section:
                 "and one that has not converged by then is censored."
             )
             break
-    note = "Core-seconds add up the time that each run spent playing, on one core."
+    note = "Core-seconds add up the clock time that each run spent playing, without start-up."
     return Section("Method", notes, [Table("What was run", rows, note, text_columns=2)])

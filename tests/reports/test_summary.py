@@ -75,6 +75,14 @@ def test_learners_are_compared_only_in_the_same_game(folder):
     assert found["log_rank_p"].to_list() == pytest.approx([0.000911] * 2, rel=0.01)  # chi-square 11
 
 
+def test_comparisons_use_the_users_labels(folder):
+    folder.add([1], "cautious", alpha=0.1).add([1], "bold", alpha=0.9).add([1], alpha=0.5)
+    assert compare(folder.path).select("baseline", "other").rows()[:2] == [
+        ("cautious", "bold"),
+        ("cautious", "q, alpha=0.5"),
+    ]
+
+
 def test_many_learners_are_each_compared_with_the_first(folder):
     for number in range(8):
         folder.add([1, 2], learner=f"learner {number}")
