@@ -104,19 +104,22 @@ def _print_cells(out: Path, cells: list["Cell"]) -> None:
 
     store, rows = Store(out), []
     for cell, names in list(zip(cells, _distinctions(cells), strict=True))[:CELLS_SHOWN]:
-        times = store.times(cell)
+        times = store.column(cell, "t90")
         rows.append(
             [
                 f"{cell.label} {assignments(cell.settings, names)}".strip(),
-                as_text(cell.settings["observe"]),
+                as_text(cell.settings["observe"]) or "none",
                 f"{sum(time is not None for time in times):,} of {len(times):,}",
                 time_text(censored_median(times), cell) if times else "",
             ]
         )
+        if times and cell.game == "lexicon":
+            rows[-1].append(f"{sum(store.column(cell, 'specificity')) / len(times):.2f}")
     if len(cells) > CELLS_SHOWN:
         rows.append([f"and {len(cells) - CELLS_SHOWN:,} more"])
     unit = SETTINGS[cells[0].game].time_unit
-    print_table(["Cell", "Observed", "Converged", f"Median {unit}s to 90%"], rows)
+    header = ["Cell", "Observed", "Converged", f"Median {unit}s to 90%"]
+    print_table([*header, "Specificity"] if cells[0].game == "lexicon" else header, rows)
 
 
 def _distinctions(cells: list["Cell"]) -> list[list[str]]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from queue import Queue
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -81,11 +81,11 @@ class Store:
                 done[run] = True
         return done
 
-    def times(self, cell: Cell) -> list[int | None]:
-        """The time to 90% of each stored run."""
-        query = "SELECT t90 FROM runs WHERE key = ? AND run < ?"
+    def column(self, cell: Cell, name: Literal["t90", "specificity"]) -> list[Any]:
+        """One figure of each stored run."""
+        query = f"SELECT {name} FROM runs WHERE key = ? AND run < ?"
         with transaction(self.folder) as database:
-            return [time for (time,) in database.execute(query, [cell.key, cell.planned])]
+            return [value for (value,) in database.execute(query, [cell.key, cell.planned])]
 
     def records(self, cell: Cell, histories: bool = False) -> list[Record]:
         """The cell's stored runs in order, with empty histories unless these are asked for."""

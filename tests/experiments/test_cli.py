@@ -151,6 +151,14 @@ def test_sweep_prints_its_cells_and_report_reads_them(here, convzoo):
     assert convzoo("report out").stdout.strip().endswith("report.html")
 
 
+def test_a_lexicon_sweep_shows_specificity_beside_the_time(here, convzoo):
+    (here / "s.toml").write_text(
+        'game = "lexicon"\nruns = 2\nsettings = {n_agents = 30, limit = 2}'
+    )
+    table = " ".join(convzoo("sweep s.toml --out out --jobs 1").stdout.split())
+    assert table.endswith(f"values 0 of 2 over 2 {load('out').runs['specificity'].mean():.2f}")
+
+
 def test_progress_gives_the_time_left(here, convzoo, monkeypatch):
     monkeypatch.setattr(Progress, "is_due", lambda _: True)
     write_study(here, 3)
