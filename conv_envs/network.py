@@ -92,7 +92,7 @@ class Network:
         return np.column_stack([sources, self.neighbours])[sources < self.neighbours]
 
     def rewired(self, dropped: ArrayLike, added: ArrayLike) -> Self:
-        """A copy without the `dropped` edges and with the `added` ones, each a row of two agents."""
+        """A copy without the `dropped` edges and with the `added` ones: rows of two agents."""
         changes, fault = _changes(self.offsets, self.neighbours, *map(_edge_rows, (dropped, added)))
         if fault:
             raise InputError(

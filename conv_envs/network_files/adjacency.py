@@ -96,8 +96,8 @@ def _labelled(top: Row, firsts: Row, body: list[np.ndarray]) -> Listing | None:
 
 
 def _r_name(name: str) -> str:
-    """A name as R's data frames respell it."""
-    return re.sub(r"\W", ".", name).removeprefix("X")
+    """A name as R's data frames respell it, in lower case."""
+    return re.sub(r"\W", ".", name).lower().removeprefix("x")
 
 
 def _bare(top: Row, firsts: Row, body: list[np.ndarray]) -> Listing | None:
@@ -143,7 +143,9 @@ def _is_adjacency(matrix: np.ndarray) -> bool:
 
 
 def _is_rectangle(top: Row, firsts: Row, body: list[np.ndarray]) -> bool:
-    if len(body) < 2 or (len(top) < 5 and any(len(top[i]) > 1 for i, _ in named_pairs(top))):
+    if len(body) < 2 or (
+        len(top) < 5 and any(top[i].lower() not in "abxy" for i, _ in named_pairs(top))
+    ):
         return False
     cells = np.concatenate(body)
     is_binary = np.isin(cells, (0, 1)).all()

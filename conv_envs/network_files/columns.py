@@ -142,9 +142,11 @@ def _by_values(columns: list[_Column], first_rows: _Column) -> tuple[Pair, bool]
             or (match.shuns_loops and usual.loops > 0 and 2 * match.overlap > usual.overlap)
         )
     ]
-    # Row numbers overlap with ids too. In a few rows, though, 1, 2, 3 are more often ids.
-    after, margin = matches[1, 2], 0.5 if len(first_rows.cells) >= 10 else 1
-    if counts_up(first_rows.cells) and not after.loops and after.overlap > margin * usual.overlap:
+    # Row numbers, layers and early times overlap with ids too, so a smaller lead will do here.
+    after = matches[1, 2]
+    is_numbered = len(first_rows.cells) >= 6 and counts_up(first_rows.cells)
+    needed = usual.overlap * (0.5 if is_numbered or usual.loops else 1)
+    if after.is_plausible and not after.loops and after.overlap > needed:
         rivals.append((1, 2))
     if rivals:
         best = max(rivals, key=lambda pair: (matches[pair].shuns_loops, matches[pair].overlap))

@@ -1,10 +1,11 @@
 """Signs that a table, read as an edge list, would give another graph than its author meant."""
 
 import re
+import unicodedata
 
 import numpy as np
 
-from conv_envs.network_files.cells import kind_of, number
+from conv_envs.network_files.cells import MISSING, kind_of, number
 from conv_envs.network_files.layout import Layout
 from conv_envs.network_files.report import Listing, counted, listed
 from conv_envs.network_files.source import check_nodes
@@ -12,6 +13,7 @@ from conv_envs.network_files.table import Row, Table
 from conv_envs.validation import InputError
 
 _KONECT_SIZES = re.compile(r"%\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})$")
+_EXCEL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _SNAP_SIZES = re.compile(r"#\s*Nodes:\s*([0-9]{1,30})\s+Edges:\s*([0-9]{1,30})$")
 
 
@@ -50,10 +52,11 @@ def _are_whole_words(row: Row) -> bool:
 
 def check_comments(table: Table, layout: Layout, comments: list[str]) -> None:
     """A line such as "#metoo #blm" may be an edge."""
-    if not table.marks or layout.konect or _id_kind(layout) != "text":
+    if not table.marks or layout.konect:
         return
+    label = re.compile(r"[#%]\w") if _id_kind(layout) == "text" else _EXCEL_ERROR
     for comment in comments:
-        row = table.split_line(comment) if re.match(r"[#%]\w", comment) else []
+        row = table.split_line(comment) if label.match(comment) else []
         if len(row) == layout.width and [row[0][1:], *row[1:]] != layout.names:
             raise InputError(
                 f"can't tell whether {comment!r:.40} is a comment or an edge. "
@@ -63,17 +66,43 @@ def check_comments(table: Table, layout: Layout, comments: list[str]) -> None:
 
 def check_number_styles(layout: Layout) -> None:
     """pandas writes a column that once had a gap as 1.0, 2.0..., beside another's 1, 2..."""
-    styles = {
-        style
-        for side in (0, 1)
-        for style in (r"\d+", r"\d+\.0")
-        if all(re.fullmatch(style, cell) for cell in _ids(layout, side))
-    }
-    if len(styles) == 2 and len(layout.edges) > 1 and not layout.is_chosen:
+    styles = [{cell.isdecimal() for cell in _ids(layout, side)} for side in (0, 1)]
+    differ = styles in ([{True}, {False}], [{False}, {True}]) and _id_kind(layout) == "whole"
+    if differ and len(layout.edges) > 1 and not layout.is_chosen:
         raise InputError(
             "one id column is written like 1 and the other like 1.0, which are different labels. "
             "Write both alike, or confirm the id columns with --columns"
         )
+
+
+def check_labels(layout: Layout, listing: Listing) -> None:
+    """Labels that only look the same, and those that often stand for a missing value."""
+    if not isinstance(listing.labels, list):  # too many to go through in Python
+        return
+    if blanks := [label for label in listing.labels if label.lower() in MISSING]:
+        listing.notes.append(f"read {listed(blanks)} as a label, not as a missing value")
+    if layout.is_chosen or all(map(str.isascii, listing.labels)):
+        return
+    seen: dict[str, str] = {}
+    for label in listing.labels:
+        twin = seen.setdefault(unicodedata.normalize("NFC", label).replace("\xa0", " "), label)
+        if twin != label:
+            raise InputError(
+                f"the labels {twin!a:.60} and {label!a:.60} look the same but differ. Write them "
+                "alike or, to keep both, confirm the id columns with --columns"
+            )
+
+
+def check_second_header(layout: Layout) -> None:
+    """A row of words, such as units, between the header and numeric ids."""
+    one, other = _ids(layout, 0), _ids(layout, 1)
+    if layout.header and not layout.is_chosen and len(one) > 2:
+        are_numbers = [number(cell) is not None for cell in one[:1] + other[:1]]
+        if not any(are_numbers) and all(map(str.isdecimal, one[1:] + other[1:])):
+            raise InputError(
+                f"the row below the header has words for ids ({listed(one[:1] + other[:1])}). "
+                "Delete it or, if it is an edge, confirm the id columns with --columns"
+            )
 
 
 def check_first_row(table: Table, layout: Layout, listing: Listing) -> None:
@@ -84,10 +113,10 @@ def check_first_row(table: Table, layout: Layout, listing: Listing) -> None:
             listing.notes.append(f"line {layout.after + 1} was read as an edge, not a header")
             return
         names = ",".join(first[place] for place in layout.pair)
+        remedy = "Delete it" if first[0] == "0" else f"Give --columns {names!r:.80}"
         raise InputError(
-            f"can't tell whether line {layout.after + 1} is a header or an edge. Give --columns "
-            f"{names!r:.80} if it is a header, or --columns {layout.pair[0] + 1},"
-            f"{layout.pair[1] + 1} if it is an edge"
+            f"can't tell whether line {layout.after + 1} is a header or an edge. {remedy} if it is "
+            f"a header, or give --columns {layout.pair[0] + 1},{layout.pair[1] + 1} if not"
         )
     if layout.is_chosen or layout.names or count < 5 or first[-1] != str(count - 1):
         return

@@ -38,6 +38,8 @@ def read_edge_list(table: Table, columns: Columns | None) -> Listing:
         _split_modes(listing, ends)
     edge_checks.check_comments(table, layout, comments)
     edge_checks.check_number_styles(layout)
+    edge_checks.check_labels(layout, listing)
+    edge_checks.check_second_header(layout)
     edge_checks.check_first_row(table, layout, listing)
     edge_checks.check_all_pairs(table, layout, listing)
     edge_checks.check_promises(table, layout, listing)

@@ -8,6 +8,10 @@ from conv_envs.network_files.cells import MISSING, counts_up, kind_of, number
 from conv_envs.network_files.table import Row
 
 
+def _set(text: str) -> set[str]:
+    return set(text.split())
+
+
 def _pairs(text: str) -> set[frozenset[str]]:
     return {frozenset(pair.split("/")) for pair in text.split()}
 
@@ -21,17 +25,16 @@ _ENDS = _pairs(
 )
 # The same, though nodes are often named like this too.
 _SUFFIXES = _pairs("1/2 0/1 a/b i/j u/v x/y")
-_ID_WORDS = set("id ids node nodes vertex name label".split())
-_MEASURES = set(
+_ID_WORDS = _set("id ids node nodes vertex name label")
+_MEASURES = _set(
     """weight weights w value count freq frequency strength score rating sign distance duration
     time times timestamp datetime ts t date day year type kind class role group sex gender age
-    status layer relation interaction lat lon lng latitude longitude port index unnamed
-    key""".split()
+    status layer relation interaction lat lon lng latitude longitude port index unnamed key"""
 )
-_PEOPLE = set("user person people author actor member customer student director employee".split())
-_THINGS = set(
+_PEOPLE = _set("user person people author actor member customer student director employee")
+_THINGS = _set(
     """item movie film product event group club paper book artist song track page tag company
-    board course project""".split()
+    board course project"""
 )
 _VOCABULARY = _ID_WORDS | _PEOPLE | _THINGS | {"friend", "neighbor", "neighbour", "contact"}
 _VOCABULARY |= {word for word in _MEASURES.union(*_ENDS) if len(word) > 1}
@@ -83,8 +86,14 @@ def is_header(first: Row, rest: Sequence[Row]) -> bool | None:
         return True  # above the row numbers of R or pandas
     if named_pairs(first, weak=False):
         return True
-    if any(number(cell) is not None for cell in first) or not rest:
+    if first[0] == "0" and counts_up(first) and rest:  # pandas' default names, or an edge
+        ids = {cell for row in rest for cell in row[:2]}
+        if ids.isdisjoint("0123"):
+            return all(number(cell) is None for cell in ids) or None
+    if any(number(cell) is not None for cell in first):
         return False
+    if not rest:
+        return bool(named_pairs(first)) and any(map(is_measure, first))
     for column, name in enumerate(first):
         below = [row[column] for row in rest if column < len(row)]
         below = [cell for cell in below if cell.lower() not in MISSING]

@@ -33,7 +33,7 @@ _GML = re.compile(
 )
 _FOREIGN = re.compile(
     _COMMENTS
-    + rb'(\{\s*"|\[\s*[\[{"]|(strict )?(di)?graph\b[^\n]*\s*\{|nodedef>|dl[\s,]+n\w*\s*=)',
+    + rb'(\{\s*"|\[\s*[\[{"]|(strict )?(di)?graph\b[^\n{]*+\s*+\{|nodedef>|dl[\s,]+n\w*\s*=)',
     re.I,
 )
 _FOREIGN_SUFFIXES = {".adjlist", ".dl", ".dot", ".gdf", ".gv", ".json", ".lgl", ".metis", ".tgf"}

@@ -107,12 +107,13 @@ def _row(
         stop, value, end = _run(text, start, _QUOTE if is_quoted else separator)
         if is_quoted and (_byte(text, end) != _QUOTE or _byte(text, start) == _SPACE):
             return -1
-        if separator == _SPACE and (first == _HASH or first == _BRACE):
+        if separator == _SPACE and ((first == _HASH) | (first == _BRACE)):
             return -1
-        if column == one or column == other:
+        is_id = (column == one) | (column == other)
+        if is_id:
             slot = count + (column == other)
             cells[slot, 0], cells[slot, 1], cells[slot, 2] = start, stop, value
-        if start == stop and (column == one or column == other or column == width - 1):
+        if start == stop and (is_id or column == width - 1):
             return -1
         place = end + is_quoted
         byte = _byte(text, place)

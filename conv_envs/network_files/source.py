@@ -15,7 +15,7 @@ MAX_BYTES = 4 * 2**30  # after unpacking
 MAX_NODES = 50_000_000
 MAX_DEPTH = 100  # of nested GML lists or XML elements
 MAX_GZIP_RATIO = 100  # for files that unpack to more than GZIP_ALLOWANCE
-GZIP_ALLOWANCE = 64 * 2**20
+GZIP_ALLOWANCE = 16 * 2**20
 
 FORMATS = "edge lists, adjacency matrices, Matrix Market, GML, GraphML, GEXF and Pajek"
 

@@ -44,6 +44,8 @@ class Table:
             self.head_lines.append(self.line)
         if not self.head:
             raise InputError("there are no edges, only comments or nothing")
+        if self.head[0][0].startswith("sep=") and len(self.head) > 1:  # a hint for Excel
+            del self.head[0], self.head_lines[0]
         self.titles = self._count_titles()
         del self.head[: self.titles], self.head_lines[: self.titles]
 
@@ -71,7 +73,7 @@ class Table:
 
     def _lines(self) -> Iterator[str]:
         text = text_lines(self.data)
-        for self.line, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):  # noqa: B020
+        for self.line, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise InputError(f"line {self.line} is over the limit of {MAX_LINE:,} characters")
             if not line.isspace():
@@ -174,7 +176,7 @@ def _separator(lines: list[str]) -> str:
             return ""  # a b 0,5
         if (
             is_even
-            and all(mark in row[0] and mark in row[1] for row in words)
+            and all(mark in word.strip(mark) for row in words for word in row[:2])
             and ({row[0] for row in words} & {row[1] for row in words})
         ):
             return ""  # (0,0) (0,1)

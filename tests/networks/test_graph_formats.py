@@ -24,12 +24,12 @@ SAME_GRAPH = {
     "yed gml": 'graph [ node [ id 9 label "box" isGroup 1 ] node [ id 0 label "a" gid 9 ] '
     'node [ id 1 label "b&ö" ] node [ id 2 label "c" ] edge [ source 0 target 1 ] ]',
     "graphml": graphml(
-        '<edge source="a" target="b&amp;ö"/><node id="a"><data key="d"><node id="no"/></data></node>'
-        '<node id="b&amp;ö"/><node id="c"/>'
+        '<edge source="a" target="b&amp;ö"/><node id="a"><data key="d"><node id="no"/></data>'
+        '</node><node id="b&amp;ö"/><node id="c"/>'
     ),
     "igraph graphml": graphml(
-        '<node id="n0"><data key="v">a</data></node><node id="n1"><data key="v">b&amp;ö</data></node>'
-        '<node id="n2"><data key="v">c</data></node><edge source="n0" target="n1"/>',
+        '<node id="n0"><data key="v">a</data></node><node id="n1"><data key="v">b&amp;ö</data>'
+        '</node><node id="n2"><data key="v">c</data></node><edge source="n0" target="n1"/>',
         keys='<key id="v" for="node" attr.name="name" attr.type="string"/>',
     ),
     "yed graphml": graphml(

@@ -13,6 +13,7 @@ BANNER = "%%MatrixMarket matrix"
         ";a;b;c;d\na;;0,5;2;\nb;;;;\nc;;;;\nd;;;;\n",
         "name,d,c,b,a\na,0,1,1,0\nb,0,0,0,1\nc,0,0,0,1\nd,0,0,0,0\n",
         "\ta\tb\tc\td\na\tFALSE\tTRUE\tTRUE\tFALSE\nb\t0\t0\t0\t0\nc\t0\t0\t0\t0\nd\t0\t0\t0\t0\n",
+        '"", "A", "B", "C", "D"\na, 0, 1, 1, 0\nb, 1, 0, 0, 0\nc, NA, NA, NA, NA\nd, 0, 0, 0, 0\n',
         "a,b,c,d\n0,1,1,0\n1,0,0,0\n1,0,0,0\n0,0,0,0\n",
         "a,0,1,1,0\nb,1,0,0,0\nc,1,0,0,0\nd,0,0,0,0\n",
         ",a,b,c,d\n0,0,1,1,0\n1,1,0,0,0\n2,1,0,0,0\n3,0,0,0,0\n",
