@@ -38,6 +38,7 @@ class Result:
     seconds: float  # spent playing them, without start-up
     history: History
     learned: dict[str, float] = field(default_factory=dict)  # see Learner.findings
+    spoken: bool = False  # it measured spoken lexicons, not policies: see Recorder
 
     @property
     def converged(self) -> bool:

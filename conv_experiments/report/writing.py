@@ -22,7 +22,7 @@ PAGE = "report.html"
 SPOKEN_NOTE = (
     "These runs were recorded without their policies, so adoption, its times and specificity are "
     "those of the words last spoken. Exploration makes those less alike than policies: don't "
-    "compare them with the figures of other runs. In the CSV files their columns begin with spoken_."
+    "compare them with the figures of other runs. Their CSV columns begin with spoken_."
 )
 
 

@@ -1,0 +1,128 @@
+"""Measures a policy that was trained elsewhere, as `train` measures a learner."""
+
+import inspect
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pettingzoo import ParallelEnv
+
+from conv_agents.learner import Learner, game_of
+from conv_agents.result import Result
+from conv_agents.training import train
+from conv_envs.chance import Seed
+from conv_envs.core import Game
+from conv_envs.lexicon.game import LexiconGame
+from conv_envs.observation import Observation
+from conv_envs.validation import InputError
+
+PolicyFunction = Callable[..., ArrayLike]
+
+
+def evaluate(
+    env: ParallelEnv,
+    function: PolicyFunction,
+    seed: Seed = None,
+    *,
+    limit: int = 100,
+    hold: int = 50,
+    play_on: bool = False,
+    tables: ArrayLike | None = None,
+) -> Result:
+    """Play one run with a fixed policy. The keywords are those of `train`.
+
+    `function(observations, masks)` gets float32 (agents, size) and bool (agents, actions), and
+    gives each agent's action without exploring. It may take the observations alone. In the lexicon
+    game it is also asked, after each episode, for every agent's word for every concept. `tables`
+    are published throughout, for a policy that reads its neighbours' values.
+    """
+    return train(env, _Fixed(env, function, tables), seed, limit=limit, hold=hold, play_on=play_on)
+
+
+class OutsidePolicy:
+    """A user's function of flat observations, and the lexicons that it stands for."""
+
+    def __init__(self, core: Game, function: PolicyFunction) -> None:
+        if not callable(function):
+            raise InputError(
+                f"the policy should be a function of (observations, masks) (got {function!r:.60})"
+            )
+        self._core, self._function, self._takes_masks = core, function, _takes_two(function)
+
+    def actions(self, flat: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        core, given = self._core, (flat, mask.astype(bool))
+        answer = self._function(*given[: 1 + self._takes_masks])
+        wanted = f"the policy should give {core.n_agents} whole numbers, one action for each agent"
+        if isinstance(answer, tuple) and len(answer) != core.n_agents:
+            raise InputError(f"{wanted} (got a tuple of {len(answer)}: pick out the actions)")
+        actions = np.array(np.asarray(answer))
+        if actions.shape not in [(core.n_agents,), (core.n_agents, 1)]:
+            raise InputError(f"{wanted} (got shape {actions.shape})")
+        if actions.dtype.kind not in "iu":
+            raise InputError(f"{wanted} (got {actions.dtype})")
+        if (outside := actions[(actions < 0) | (actions >= core.n_actions)]).size:
+            raise InputError(f"{wanted}, from 0 to {core.n_actions - 1} (got {outside[0]})")
+        return actions.ravel().astype(np.int32)
+
+    def lexicons(self, shown: np.ndarray) -> np.ndarray:
+        """Every agent's word for every concept, with no word barred: (agents, concepts).
+
+        `shown` is what the agents were last shown. These questions bypass wrappers, so they would
+        mislead a policy whose observations a wrapper changes.
+        """
+        core = self._core
+        assert isinstance(core, LexiconGame)
+        words, genuine = [], np.zeros(core.n_agents, bool)
+        for concept in range(core.n_concepts):
+            probe = core.probe(concept)
+            flat = core.layout.flatten(probe)
+            if flat.shape == shown.shape:
+                genuine |= np.isclose(flat, shown, atol=1e-5).all(axis=1)
+            if concept == core.n_concepts - 1 and not genuine.all():
+                raise InputError(
+                    "a wrapper changes the observations, so the policy can't be asked for its "
+                    "lexicons: make that change inside the policy function"
+                )
+            words.append(self.actions(flat, probe.mask))
+        return np.column_stack(words)
+
+
+def _takes_two(function: PolicyFunction) -> bool:
+    try:
+        inspect.signature(function).bind(None, None)
+    except TypeError:
+        return False
+    except ValueError:  # a compiled function, with no signature to read
+        pass
+    return True
+
+
+class _Fixed(Learner):
+    obeys_masks = False
+
+    def __init__(
+        self, env: ParallelEnv, function: PolicyFunction, tables: ArrayLike | None
+    ) -> None:
+        super().__init__(env)
+        core = game_of(env).core
+        self._policy, self._flatten = OutsidePolicy(core, function), core.layout.flatten
+        self._tables = tables
+        vars(self).update(publishes=None if tables is None else "fixed")
+
+    def act(self, observation: Observation) -> np.ndarray:
+        return self._policy.actions(self._flatten(observation), observation.mask)
+
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        self._latest = next_observation
+
+    def policy(self) -> np.ndarray:
+        return self._policy.lexicons(self._flatten(self._latest))
+
+    def table(self) -> np.ndarray:
+        return np.asarray(self._tables)

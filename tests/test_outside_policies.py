@@ -1,0 +1,239 @@
+"""`evaluate` and `Recorder` measure other people's policies and loops as `train` measures ours."""
+
+import copy
+import dataclasses
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from pettingzoo.test import parallel_api_test
+from pettingzoo.utils import BaseParallelWrapper
+
+from baselines.q_learning import QLearning
+from conv_agents import Recorder, evaluate, train
+from conv_envs import InputError, LexiconGameEnv, NetworkCoordinationEnv
+from conv_experiments import save_results
+from conv_experiments.report import write_report
+
+WORDS = np.array([2, 0, 1])
+
+
+def lexicon(**settings):
+    sizes = {"n_agents": 10, "mean_degree": 4, "n_concepts": 3, "n_words": 3, "observe": ()}
+    return LexiconGameEnv(**sizes | {"rounds_per_episode": 3} | settings)
+
+
+def coordination(**settings):
+    return NetworkCoordinationEnv(**{"n_agents": 10, "mean_degree": 4} | settings)
+
+
+def agreed(observations, masks=None):
+    return WORDS[observations[:, :3].argmax(axis=1)]
+
+
+def play(env, function, rounds, seed=0):
+    """A plain outside loop, which resets as soon as an episode ends."""
+    observations, _ = env.reset(seed=seed)
+    for _ in range(rounds):
+        actions = function(np.array(list(observations.values())))
+        observations, *_ = env.step(dict(zip(env.agents, actions, strict=True)))
+        if not env.agents:
+            observations, _ = env.reset()
+
+
+def numbers(result):
+    fields = dataclasses.asdict(result) | {"seconds": 0}
+    return fields | {"history": {k: np.asarray(v).tolist() for k, v in fields["history"].items()}}
+
+
+def test_a_shared_lexicon():
+    result = evaluate(lexicon(), agreed, 0, hold=30)
+    assert (result.t90, result.adoption, result.efficacy, result.specificity) == (1, 1, 1, 1)
+    assert result.convention == (2, 0, 1)
+    assert not result.spoken
+
+
+def test_whole_policies_are_compared_agent_by_agent():
+    def three_dissent(observations):
+        return (agreed(observations) + (np.arange(10) < 3) * observations[:, 0].astype(int)) % 3
+
+    result = evaluate(lexicon(), three_dissent, 0, limit=5)
+    assert (result.adoption, result.t80, result.limit) == (0.7, None, 5)
+
+
+def test_masks_shape_the_play_and_not_the_measured_policy():
+    def first_allowed(observations, masks):
+        assert (observations.dtype, masks.dtype) == (np.float32, bool)
+        assert masks.any(axis=1).all()
+        return masks.argmax(axis=1)
+
+    obeying = evaluate(lexicon(), first_allowed, 0, hold=5)
+    assert (obeying.convention, obeying.specificity) == ((0, 0, 0), 1 / 3)
+    spoken = lexicon()
+    evaluate(spoken, first_allowed, 0, hold=5)
+    assert (np.sort(spoken.core.lexicons) == [0, 1, 2]).all()
+
+
+def test_coordination_measures_actions():
+    result = evaluate(coordination(), lambda seen: (np.arange(10) > 1).astype(int), 0, hold=3)
+    assert (result.t80, result.t90, result.adoption, result.convention) == (0, None, 0.8, (1,))
+
+
+@pytest.mark.parametrize("masks", ["info", "observation", "off"])
+def test_both_routes_evaluate_alike(masks):
+    def commonest(observations):
+        return observations[:, 3:].argmax(axis=1)
+
+    env = lexicon(observe=("gist",), masks=masks)
+    plain, wrapped = (evaluate(e, commonest, 3, limit=9) for e in (env, BaseParallelWrapper(env)))
+    assert numbers(plain) == numbers(wrapped)
+
+
+def test_published_tables_reach_the_policy():
+    tables = np.broadcast_to(np.eye(3)[WORDS], (10, 3, 3))
+    env = lexicon(observe=("values",))
+    result = evaluate(env, lambda seen: seen[:, 3:6].argmax(axis=1), 0, hold=2, tables=tables)
+    assert result.convention == (2, 0, 1)
+
+
+class Doubles(BaseParallelWrapper):
+    def step(self, actions):
+        observations, *rest = self.env.step(actions)
+        return {agent: 2 * row for agent, row in observations.items()}, *rest
+
+
+def test_changed_observations_are_refused():
+    with pytest.raises(InputError, match="a wrapper changes the observations"):
+        evaluate(Doubles(lexicon(observe=("gist",))), agreed, 0)
+    with pytest.raises(InputError, match="a wrapper changes the observations"):
+        play(Recorder(Doubles(lexicon()), agreed), agreed, 3)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (None, "should be a function"),
+        (lambda seen: (agreed(seen), None), "pick out the actions"),
+        (lambda seen: seen, r"got shape \(10, 3\)"),
+        (lambda seen: seen[:, 0], "got float32"),
+        (lambda seen: agreed(seen) + 3, "from 0 to 2"),
+        (lambda seen: agreed(seen) + 2**32, "from 0 to 2"),
+    ],
+)
+def test_bad_policies(function, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(lexicon(), function, 0)
+
+
+@pytest.mark.parametrize("game", [lexicon, coordination])
+def test_a_recorder_agrees_with_train(game):
+    def greedy(observations):
+        return policy[np.arange(10), observations.argmax(axis=1)]
+
+    class Watched(QLearning):
+        def policy(self):
+            return policy
+
+        def act(self, observation):
+            nonlocal policy
+            policy = self.q.argmax(axis=2)
+            return super().act(observation)
+
+    policy, env = None, game(observe=())
+    recorder = Recorder(env, greedy, limit=400, hold=5)
+    trained = train(recorder, Watched(env), 1, limit=400, hold=5)
+    assert trained.converged
+    assert numbers(recorder.result()) | {"limit": 400} == numbers(trained)
+
+
+def test_a_run_goes_on_across_resets():
+    recorder = Recorder(lexicon(max_cycles=6), agreed, hold=4)
+    play(recorder, agreed, 30)
+    result = recorder.finish()
+    assert result.history.time.tolist() == list(range(1, 11))
+    # Answers are random in the first episode after each reset.
+    assert (result.history.efficacy[1::2] == 1).all()
+    assert (result.history.efficacy[::2] < 1).all()
+    assert (result.t90, result.limit, result.plays, result.spoken) == (1, 6, 300, False)
+    play(recorder, agreed, 3)
+    assert recorder.finish().plays == 30
+    assert [len(each.history.time) for each in recorder.results] == [10, 1]
+    assert recorder.finish() is recorder.result() is recorder.results[1]
+
+
+def test_the_reset_after_the_last_step_changes_nothing():
+    recorder = Recorder(lexicon(max_cycles=6), hold=1)
+    play(recorder, agreed, 6)
+    result = recorder.result()
+    assert (result.spoken, result.adoption, result.local.groups) == (True, 1, 1)
+
+
+def test_rounds_cut_off_by_a_reset_count_as_time():
+    recorder = Recorder(lexicon(max_cycles=4))
+    play(recorder, agreed, 15)
+    assert recorder.result().history.time[-1] == 5
+
+
+def test_a_crossing_too_late_to_confirm_is_censored_before_it():
+    steps = iter(range(30))
+    recorder = Recorder(coordination(max_cycles=7), hold=10)
+    play(recorder, lambda seen: np.arange(10) % 2 * (next(steps) < 25), 30)
+    assert (recorder.result().t90, recorder.result().limit) == (None, 20)
+
+
+def test_each_episode_as_a_run():
+    recorder = Recorder(coordination(max_cycles=7), hold=2, across_resets=False)
+    play(recorder, lambda seen: np.ones(10, int), 21)
+    assert [(each.t90, each.plays) for each in recorder.results] == [(0, 70)] * 3
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_records_on_by_itself(clone):
+    recorder = Recorder(lexicon(), agreed)
+    play(recorder, agreed, 6)
+    twin = clone(recorder)
+    play(twin, agreed, 6)
+    assert (recorder.result().plays, twin.result().plays) == (60, 120)
+
+
+def test_a_recorder_is_a_parallel_environment():
+    parallel_api_test(Recorder(lexicon(max_cycles=9, masks="observation"), agreed), 20)
+
+
+def test_a_recorder_refuses_what_it_cannot_measure():
+    with pytest.raises(InputError, match="no whole episode"):
+        Recorder(lexicon()).result()
+    with pytest.raises(InputError, match="max_cycles should allow one episode"):
+        Recorder(lexicon(max_cycles=2))
+    with pytest.raises(InputError, match="hold"):
+        Recorder(lexicon(), hold=-1)
+    late = lexicon(max_cycles=6, committed_share=0.2, committed_from=1)
+    with pytest.raises(InputError, match="across_resets=False"):
+        play(Recorder(late), agreed, 7)
+
+
+def test_spoken_results_share_no_column_with_policies(tmp_path):
+    env = lexicon(max_cycles=30)
+    save_results(tmp_path, "ours", [train(env, QLearning(env), 0, limit=500, hold=5)])
+    for label, policy in (("asked", agreed), ("overheard", None)):
+        recorder = Recorder(env, policy, hold=5)
+        play(recorder, agreed, 30)
+        save_results(tmp_path, label, [recorder.finish()])
+    policies, spoken = write_report(tmp_path).read_text().split("recorded without their policies")
+    assert "ours" in policies
+    assert "asked" in policies
+    assert "overheard" not in policies
+    assert "overheard" in spoken
+    assert (tmp_path / "lexicon-spoken-adoption.png").exists()
+    for file, column in (("runs.csv", "t90"), ("summary.csv", "t90_median")):
+        frame = pl.read_csv(tmp_path / file)
+        for name in (column, "adoption", "specificity"):
+            assert frame[name].is_null().to_list() == [False, False, True]
+            assert frame[f"spoken_{name}"].is_null().to_list() == [True, True, False]
+        assert frame["efficacy"].null_count() == 0
+    compared = pl.read_csv(tmp_path / "comparisons.csv")
+    assert compared.select("baseline", "other").rows() == [("ours", "asked")]
+    with pytest.raises(InputError, match="all spoken"):
+        both = [dataclasses.replace(recorder.result(), spoken=flag) for flag in (True, False)]
+        save_results(tmp_path, "both", both)
