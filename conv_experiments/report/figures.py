@@ -223,4 +223,5 @@ def _point(sample: Sample, measure: str) -> tuple[float, float, float, bool]:
         return value, low, high, False
     times = sample.takeover if measure == "takeover_median" else sample.t90
     limit, beyond = float(times.limit.max()), math.isnan(value)
-    return limit if beyond else value, low, limit if math.isnan(high) else high, beyond
+    open_ended = math.isnan(high) and not math.isnan(low)
+    return limit if beyond else value, low, limit if open_ended else high, beyond

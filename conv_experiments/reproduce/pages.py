@@ -35,12 +35,12 @@ VERDICT_NOTE = (
 def write_reproduction(paper: str, folder: str | PathLike[str]) -> Path:
     """Write report.html, reproduction.md, CSV files and figures from the parts under `folder`.
 
-    Parts may be missing or unfinished.
+    Parts may be missing or unfinished. If the other paper's are there too, it stays on the page.
     """
     parts = parts_of(paper)
-    if paper not in papers_in(Path(folder)):
+    if paper not in (papers := papers_in(Path(folder))):
         raise InputError(f"{folder} holds no part of the {paper} paper: {', '.join(parts)}")
-    return write_pages([paper], Path(folder))
+    return write_pages(papers, Path(folder))
 
 
 def papers_in(folder: Path) -> list[str]:
