@@ -179,7 +179,10 @@ class Game(ABC):
 
     def _accept(self, actions: ArrayLike) -> None:
         """Check the actions, and copy them to where no caller can change them."""
-        actions = np.asarray(actions)
+        try:
+            actions = np.asarray(actions)
+        except ValueError:  # ragged
+            actions = np.asarray(actions, object)
         if actions.shape != (self.n_agents,) or actions.dtype.kind not in "iu":
             raise InputError(
                 f"actions should be {self.n_agents} whole numbers, one for each agent "

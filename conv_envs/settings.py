@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from conv_envs.validation import Checked, Count, Index, Real, Share
+from conv_envs.validation import Checked, Count, Index, Real, Several, Share
 
 GENERATORS = ("random", "small-world", "scale-free", "ring", "complete")
 
@@ -43,7 +43,7 @@ class GameSettings(Checked):
     columns: Annotated[tuple[str | int, ...], Listed] | None = _setting(
         None, "the two id columns of a network file, by name or counted from 1"
     )
-    n_agents: Count = _setting(500, "size of a generated network", ge=2)
+    n_agents: Several = _setting(500, "size of a generated network")
     mean_degree: Count = _setting(20, "mean degree of a generated network")
     rewire: Share = _setting(0.5, "share of a small world's edges that are rewired")
     measure: Literal["largest", "all"] = _setting(
@@ -118,7 +118,7 @@ class CoordinationSettings(GameSettings):
     time_unit: ClassVar[str] = "step"
 
     observe: Annotated[tuple[Block, ...], Listed] = _setting(("gist",), "observation blocks")
-    n_actions: Count = _setting(2, "actions to choose from", ge=2)
+    n_actions: Several = _setting(2, "actions to choose from")
     mode: Literal["bilateral", "multilateral"] = _setting(
         "bilateral", "an initiator plays each neighbour, or all of them at once"
     )
@@ -146,12 +146,12 @@ class LexiconSettings(GameSettings):
     game: ClassVar[str] = "lexicon"
     time_unit: ClassVar[str] = "episode"
 
-    n_agents: Count = _setting(1000, "size of a generated network", ge=2)
+    n_agents: Several = _setting(1000, "size of a generated network")
     observe: Annotated[tuple[Block, ...], Listed] = _setting(("values",), "observation blocks")
     max_cycles: Count = _setting(1_200_000, "rounds until truncation")
     committed_threshold: Share = _setting(0.8, "spoken adoption at which 'convention' has formed")
     n_concepts: Count = _setting(10, "concepts to name")
-    n_words: Count = _setting(10, "words to choose from", ge=2)
+    n_words: Several = _setting(10, "words to choose from")
     rounds_per_episode: Count = _setting(20, "rounds in one of the paper's episodes")
     noise: Weight = _setting(0.5, "standard deviation of the reward's Gaussian noise")
     homonyms: bool = _setting(False, "let one word serve several concepts: no word is barred")

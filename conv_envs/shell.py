@@ -138,7 +138,8 @@ class GameEnv(ParallelEnv):
         if isinstance(tables, Mapping):
             for agent in tables:
                 self._number(agent)
-            zeros = np.zeros_like(next(iter(tables.values()), np.zeros(self.settings.shape)))
+            first = next(iter(tables.values()), np.zeros(self.settings.shape))
+            zeros = np.zeros(np.asarray(first, object).shape)
             tables = [tables.get(agent, zeros) for agent in self.possible_agents]
         self.core.publish(tables)
 

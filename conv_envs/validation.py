@@ -23,6 +23,7 @@ Real = Annotated[float, BeforeValidator(_not_a_flag)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_flag)]
 Index = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_not_a_flag)]
 Count = Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(_not_a_flag)]
+Several = Annotated[int, Field(ge=2, lt=2**31), BeforeValidator(_not_a_flag)]
 
 
 class Checked(BaseModel):
