@@ -33,6 +33,8 @@ class Mixed(Learner):
         self.parts, self._shares = [part for part, _ in pairs], [share for _, share in pairs]
         if not pairs or len({id(part) for part in self.parts}) < len(pairs):
             raise InputError("a mixed population needs one or more learners, each listed once")
+        if any(isinstance(part, Mixed) or not isinstance(part, Learner) for part in self.parts):
+            raise InputError("a mix takes learners, or (learner, share) tuples, and no other mix")
         self._by_share = any(share is not None for share in self._shares)
         self.owner = self._owners_by_share() if self._by_share else self._owners_by_list()
         self.declare_from_parts()

@@ -87,6 +87,12 @@ class TeacherStudent(Learner):
     def action_values(self) -> np.ndarray | None:
         return self.learner.action_values()
 
+    def meanings(self) -> np.ndarray | None:
+        return self.learner.meanings()
+
+    def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:
+        return self.learner.rewiring()
+
 
 @helper
 def p_ask(v: float, n_visit: int) -> float:
