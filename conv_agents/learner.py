@@ -184,6 +184,9 @@ class Learner(ABC):
             raise InputError(
                 f"{name} plays the {' or '.join(self.games)} game, not the {settings.game} game"
             )
+        if (settings.game, settings.rounds_per_unit) != (self.game, self.rounds_per_unit):
+            episodes = f" with {self.rounds_per_unit} rounds an episode" * (self.game == "lexicon")
+            raise InputError(f"{name} was built for the {self.game} game{episodes}")
         if (shape := (game.core.n_agents, *settings.shape)) != self.shape:
             raise InputError(
                 f"{name} was built for (agents, concepts, actions) = {self.shape}, "
