@@ -154,7 +154,7 @@ def _is_rectangle(top: Row, firsts: Row, body: list[np.ndarray]) -> bool:
     if len(top) == 3:
         return bool(is_binary and set(firsts) <= {"0", "1"})
     seconds = np.concatenate([row[:1] for row in body])
-    return (
+    return bool(
         len(top) > 3
         and all(np.mean(part == 0) > 0.25 for part in (cells, seconds))
         and (is_binary or len(top) > 4 or "0" in firsts[1:])

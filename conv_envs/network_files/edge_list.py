@@ -78,7 +78,7 @@ def _split_modes(listing: Listing, ends: np.ndarray) -> None:
     number[nodes] = np.arange(len(nodes))
     listing.sources, listing.targets = number[codes[::2]], number[codes[1::2]]
     listing.labels = TwoMode(listing.labels, nodes).listed_if_few()
-    on_right = np.count_nonzero(nodes & 1)
+    on_right = int(np.count_nonzero(nodes & 1))
     listing.notes.append(two_mode_note(len(nodes) - on_right, on_right))
 
 

@@ -45,7 +45,7 @@ def read_matrix_market(data: bytes) -> Listing:
         ties = np.nan_to_num(values).any(axis=1)
         listing.sources, listing.targets = rows[ties], columns[ties]
         if not is_dense and not ties.all():
-            listing.ignored.append(counted(np.count_nonzero(~ties), "stored zero"))
+            listing.ignored.append(counted(int((~ties).sum()), "stored zero"))
     return listing
 
 

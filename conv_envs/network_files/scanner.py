@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from conv_envs.network_files.layout import Layout
 from conv_envs.network_files.numbering import Numbering
 from conv_envs.network_files.table import Table
 
-BLOCK_ROWS = 16_384  # one block of rows is split while the last is numbered
+BLOCK_ROWS = 4096  # rows are split and then numbered in blocks that stay in the cache
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _PERCENT, _ZERO, _BRACE, _CLOSE = b'\t\n\r "#%0{}'
@@ -26,19 +25,15 @@ def scan(table: Table, layout: Layout) -> tuple[Sequence[str], np.ndarray] | Non
     place = max((line.end() for line in lines), default=0)
     text = np.frombuffer(data, np.uint8)
     shape = ord(table.separator or " "), layout.width, *layout.pair
-    blocks = np.empty((2, 2 * BLOCK_ROWS, 3), np.int64)
+    cells = np.empty((2 * BLOCK_ROWS, 3), np.int64)
     ends = np.empty((2, len(data) // 4 + 1), np.int32)  # pages that stay unused cost nothing
     numbering, rows = Numbering(text), 0
-    with ThreadPoolExecutor(1) as splitter:
-        place, count = _split(text, place, shape, blocks[0])
-        while count and place >= 0:
-            ahead = splitter.submit(_split, text, place, shape, blocks[1])
-            nodes = numbering.number(blocks[0, :count])
-            ends[:, rows : rows + count // 2] = nodes.reshape(-1, 2).T
-            rows, blocks = rows + count // 2, blocks[::-1]
-            place, count = ahead.result()
-    if place < 0:
-        return None
+    while place < len(data):
+        place, count = _split(text, place, shape, cells)
+        if place < 0:
+            return None
+        ends[:, rows : rows + count // 2] = numbering.number(cells[:count]).reshape(-1, 2).T
+        rows += count // 2
     labels = numbering.labels()
     if not labels.text.isascii() and re.search(r"[^\S ]", labels.text.decode()):
         return None  # Python takes no-break spaces and their like for blanks

@@ -82,6 +82,7 @@ def _check_size(size: int) -> None:
 def check_nodes(count: int) -> None:
     if count > MAX_NODES:
         raise InputError(f"{count:,} nodes is more than the limit of {MAX_NODES:,}")
+    require_memory(40 * count, f"a network of {count:,} nodes")
 
 
 def check_text(data: bytes) -> None:
