@@ -1,0 +1,104 @@
+"""Adoption, specificity, local conventions and the hold rule."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import games, rules
+from reference.support import SEEDS, awkward_graphs
+
+from conv_envs import Network, metrics
+
+
+def crossing(history, threshold=0.9, hold=2, limit=99):
+    watcher = metrics.Crossing(threshold, hold, limit)
+    for time, (convention, adoption) in enumerate(history):
+        watcher.update(time, (convention,), adoption)
+    return watcher.time
+
+
+@pytest.mark.parametrize(
+    ("leaders", "adoption", "time"),
+    [
+        ("aaaaa", [0.5, 0.9, 0.9, 0.9, 0.9], 1),
+        ("aaaaa", [0.5, 0.9, 0.6, 0.9, 0.5], 1),  # a dip inside the hold doesn't matter
+        ("aaaaa", [0.9, 0.9, 0.6, 0.9, 0.5], 1),  # but one at its end does
+        ("aaaaa", [0.5, 0.5, 0.5, 0.9, 0.9], None),  # the hold isn't over
+        ("ababa", [1, 1, 1, 1, 1], None),  # everybody swings in step
+        ("abaaa", [1, 0.5, 1, 1, 1], 2),
+        ("aaaaa", [0.899] * 5, None),
+    ],
+)
+def test_the_hold_rule_by_hand(leaders, adoption, time):
+    assert crossing(list(zip(leaders, adoption, strict=True))) == time
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.tuples(st.sampled_from("aaaab"), st.sampled_from([0.5, 0.9, 1])), max_size=20),
+    st.integers(0, 4),
+    st.integers(0, 12),
+)
+def test_the_hold_rule_agrees_with_its_definition(history, hold, limit):
+    assert crossing(history, 0.9, hold, limit) == rules.first_crossing(history, 0.9, hold, limit)
+
+
+@pytest.mark.parametrize(
+    ("meanings", "n_concepts", "specificity"),
+    [((2, 0, 1), 3, 1), ((0, 0, 1), 3, (1 / 2 + 1) / 3), ((1, 1, 1), 3, 1 / 9), ((0, 3), 4, 1 / 2)],
+)
+def test_equation_1(meanings, n_concepts, specificity):
+    assert metrics.specificity_of_meanings(meanings, n_concepts) == pytest.approx(specificity)
+    assert rules.specificity(meanings, n_concepts) == pytest.approx(specificity)
+
+
+def test_homonyms_lower_the_specificity_of_one_word_a_concept():
+    assert metrics.specificity_of_words((4, 2, 9, 0)) == 1
+    assert metrics.specificity_of_words((4, 2, 4, 0)) == 0.75
+
+
+def test_lexicons_of_20_concepts_and_20_words_are_told_apart_exactly():
+    base = np.arange(20, dtype=np.int32)
+    near = [np.where(base == s, word, base) for s in range(20) for word in range(20) if word != s]
+    # These two are the same number in base 20, if that is kept to 64 bits.
+    wrapped = [[2**64 // 20**place % 20 for place in range(20)], [0] * 20]
+    twins = [*wrapped, wrapped[0][::-1]]
+    lexicons = np.array([*near, *twins, base, base], np.int32)
+    leader = metrics.leader(lexicons, np.ones(385, bool))
+    assert leader == (tuple(range(20)), 2 / 385)
+    assert len(set(metrics.kinds(lexicons))) == 384
+
+
+@settings(max_examples=50)
+@given(st.integers(1, 70), st.integers(1, 6), SEEDS)
+def test_the_leader_is_the_commonest_row_among_the_measured(n_agents, n_concepts, seed):
+    rng = np.random.default_rng(seed)
+    lexicons = rng.integers(2, size=(n_agents, n_concepts), dtype=np.int32)
+    measured = rng.permutation(n_agents) < rng.integers(1, n_agents + 1)
+    leaders, share = games.commonest(list(map(tuple, lexicons[measured].tolist())))
+    convention, adoption = metrics.leader(lexicons, measured)
+    assert convention in leaders
+    assert adoption == share
+
+
+def test_local_conventions_by_hand():
+    ring = Network.from_networkx(nx.cycle_graph(8))
+    actions = np.array([[0], [0], [1], [1], [0], [1], [0], [0]], np.int32)
+    local = metrics.local_conventions(ring, actions, np.ones(8, bool))
+    assert (local.agreement, local.groups, local.largest) == (4 / 8, 4, (4, 2, 1, 1))
+
+
+@settings(max_examples=50)
+@given(awkward_graphs(), SEEDS)
+def test_local_conventions_agree_with_networkx(graph, seed):
+    rng = np.random.default_rng(seed)
+    lexicons = (rng.random((len(graph), 2)) < 0.25).astype(np.int32)
+    measured = rng.permutation(len(graph)) >= rng.integers(3)
+    among = graph.subgraph(np.flatnonzero(measured).tolist())
+    agreeing = nx.Graph(edge for edge in among.edges if np.array_equal(*lexicons[list(edge)]))
+    agreeing.add_nodes_from(among)
+    sizes = sorted(map(len, nx.connected_components(agreeing)), reverse=True)
+    local = metrics.local_conventions(Network.from_networkx(graph), lexicons, measured)
+    assert (local.groups, local.largest) == (len(sizes), tuple(sizes))
+    assert local.agreement == (agreeing.size() / among.size() if among.size() else 1)
