@@ -146,7 +146,8 @@ def _by_values(columns: list[_Column], first_rows: _Column) -> tuple[Pair, bool]
     after = matches[1, 2]
     is_numbered = len(first_rows.cells) >= 6 and counts_up(first_rows.cells)
     needed = usual.overlap * (0.5 if is_numbered or usual.loops else 1)
-    needed = needed if is_numbered else max(needed, 0.25)
+    if len(first.cells) > 200 and not is_numbered:  # in a sample, slight overlaps are noise
+        needed = max(needed, 0.25)
     if after.is_plausible and not after.loops and after.overlap > needed:
         rivals.append((1, 2))
     if rivals:

@@ -14,6 +14,7 @@ from conv_envs.validation import InputError
 
 _KONECT_SIZES = re.compile(r"%\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})$")
 _EXCEL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_TOTAL = re.compile(rb'"?(grand total|totals?|sum)\b', re.IGNORECASE)
 _SNAP_SIZES = re.compile(r"#\s*Nodes:\s*([0-9]{1,30})\s+Edges:\s*([0-9]{1,30})$")
 
 
@@ -103,6 +104,15 @@ def check_second_header(layout: Layout) -> None:
                 f"the row below the header has words for ids ({listed(one[:1] + other[:1])}). "
                 "Delete it or, if it is an edge, confirm the id columns with --columns"
             )
+
+
+def check_total_row(table: Table, layout: Layout) -> None:
+    """A spreadsheet's last row may add up the ids above it."""
+    last = table.data[-4096:].strip().splitlines()[-1:]
+    if last and not layout.is_chosen and _TOTAL.match(last[0]):
+        ids = _ids(layout, 0)[:-1] + _ids(layout, 1)[:-1]
+        if ids and kind_of(ids) == "whole":
+            raise InputError("the last row is a total, not an edge. Delete it")
 
 
 def check_first_row(table: Table, layout: Layout, listing: Listing) -> None:

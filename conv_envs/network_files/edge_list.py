@@ -40,6 +40,7 @@ def read_edge_list(table: Table, columns: Columns | None) -> Listing:
     edge_checks.check_number_styles(layout)
     edge_checks.check_labels(layout, listing)
     edge_checks.check_second_header(layout)
+    edge_checks.check_total_row(table, layout)
     edge_checks.check_first_row(table, layout, listing)
     edge_checks.check_all_pairs(table, layout, listing)
     edge_checks.check_promises(table, layout, listing)

@@ -144,6 +144,7 @@ def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
         ("from,to\nD\xfcne,a\na,Du\u0308ne\n", "look the same"),
         ("0,1\n5,6\n6,7\n7,5\n", "header or an edge. Delete it"),
         ("1 1 2 1\n1 2 3 1\n1 3 4 1\n2 1 4 1\n2 2 4 1\n2 1 3 1\n", "--columns 2,3"),
+        ("note,from,to\nx,1,2\ny,2,3\nTotal,3,5\n", "last row is a total"),
         ("digraph g {\na -> b\n}\n", "format can't be read"),
         ('{"nodes": [], "links": []}', "format can't be read"),
     ],
