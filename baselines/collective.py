@@ -25,7 +25,8 @@ class Collective(ValueLearner):
 
     def reset(self, network: Network) -> None:
         super().reset(network)
-        self.by_neighbour = self.zeros(len(network.neighbours), self.n_actions)
+        # float64, for the reason given in q_learning.py.
+        self.by_neighbour = self.zeros(len(network.neighbours), self.n_actions, dtype=np.float64)
 
     def act(self, observation: Observation) -> np.ndarray:
         _vote(self.n_agents, self.stream.tick(), self.network.offsets, self.by_neighbour, self.q)

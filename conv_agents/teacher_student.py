@@ -58,7 +58,7 @@ class TeacherStudent(Learner):
         actions, teachers = np.array(self.learner.act(observation)), self._teachers
         teachers.restock(self.stream.tick())
         _advise(
-            self.stream.tick(), np.ascontiguousarray(self.action_values(), np.float32),
+            self.stream.tick(), np.ascontiguousarray(self.action_values()),
             self.visits, observation.concept, observation.mask, observation.committed,
             self.network.degree, teachers.stock, teachers.left, teachers.rate, teachers.no_call,
             self.asks_left, self.gives_left, actions,

@@ -1,5 +1,7 @@
 """The part that all learners with a table of action values share."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from conv_agents.choice import choose, greedy_policy
@@ -11,16 +13,18 @@ from conv_envs.validation import Share
 
 
 class ValueLearner(Learner):
-    """Acts epsilon-greedily on `q`, a float32 table of (agents, concepts, actions) that starts at 0.
+    """Acts epsilon-greedily on `q`, a table of (agents, concepts, actions) that starts at 0.
 
     A subclass only has to write `learn`.
     """
+
+    precision: ClassVar[type] = np.float32  # of q
 
     epsilon: Share = EPSILON
 
     def reset(self, network: Network) -> None:
         super().reset(network)
-        self.q = self.zeros(*self.shape)
+        self.q = self.zeros(*self.shape, dtype=self.precision)
 
     def act(self, observation: Observation) -> np.ndarray:
         actions = np.empty(self.n_agents, np.int32)

@@ -22,8 +22,12 @@ _threads: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _fingerprints = {__name__: zlib.crc32(Path(__file__).read_bytes())}
 
 
+def threads() -> int:
+    """How many threads one large run uses. Results don't depend on it."""
+    return _threads
+
+
 def set_threads(count: int) -> None:
-    """Set how many threads one large run uses. Results don't depend on it."""
     global _threads
     _threads = max(1, count)
 

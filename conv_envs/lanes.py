@@ -1,7 +1,8 @@
-"""Sixteen float32 values at a time, for kernels.
+"""Sixteen numbers at a time, for kernels.
 
 A table's rows are too short for Numba to vectorise loops over them, so these few operations say
 it outright, in portable LLVM vectors. Loads and stores never reach past the end of their row.
+Lanes are float32. Those of a float64 row stay float64, and can be compared but not added up.
 """
 
 from collections.abc import Callable
@@ -22,11 +23,19 @@ _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 
 
 class _Lanes(types.Type):
-    pass
+    def __init__(self, number: Any) -> None:
+        super().__init__(f"Lanes({number})")
+        self.number = number
 
 
-LANES = _Lanes("Lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        vector = ir.VectorType(manager.lookup(kind.number).get_value_type(), WIDTH)
+        super().__init__(manager, kind, vector)
+
+
+LANES = _Lanes(types.float32)
 
 
 def _repeat(builder: Any, value: Any) -> Any:
@@ -47,13 +56,13 @@ def _window(context: Any, builder: Any, kind: Any, row: Any, start: Any) -> tupl
     numbers = ir.VectorType(_INT32, WIDTH)(list(range(WIDTH)))
     inside = builder.icmp_signed("<", numbers, _repeat(builder, left))
     vector = ir.VectorType(context.get_data_type(kind.dtype), WIDTH)
-    name = f"v{WIDTH}{'f' if kind.dtype == types.float32 else 'i'}{kind.dtype.bitwidth}.p0"
+    name = f"v{WIDTH}{'f' if kind.dtype in types.real_domain else 'i'}{kind.dtype.bitwidth}.p0"
     address = builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
     return address, inside, vector, name
 
 
 def _is_row(kind: Any) -> bool:
-    numbers = (types.float32, types.int32, types.int8)
+    numbers = (types.float32, types.float64, types.int32, types.int8)
     return kind.ndim == 1 and kind.layout == "C" and kind.dtype in numbers
 
 
@@ -66,10 +75,11 @@ def load(typing: Any, row: Any, start: Any, fill: Any) -> Any:
         lanes = _call(
             builder, f"llvm.masked.load.{name}", vector, address, _INT32(1), inside, vector(None)
         )
-        lanes = lanes if vector == _FLOATS else builder.sitofp(lanes, _FLOATS)
+        lanes = lanes if row.dtype in types.real_domain else builder.sitofp(lanes, _FLOATS)
         return builder.select(inside, lanes, _repeat(builder, arguments[2]))
 
-    return (LANES(row, types.int64, types.float32), generate) if _is_row(row) else None
+    kind = _Lanes(row.dtype) if row.dtype == types.float64 else LANES
+    return (kind(row, types.int64, kind.number), generate) if _is_row(row) else None
 
 
 @intrinsic
@@ -78,23 +88,23 @@ def store(typing: Any, row: Any, start: Any, lanes: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address, inside, vector, name = _window(context, builder, row, *arguments[:2])
-        value = arguments[2] if vector == _FLOATS else builder.fptosi(arguments[2], vector)
+        convert = builder.fpext if row.dtype in types.real_domain else builder.fptosi
+        value = convert(arguments[2], vector)
         name = f"llvm.masked.store.{name}"
         _call(builder, name, ir.VoidType(), value, address, _INT32(1), inside)
 
     return (types.void(row, types.int64, LANES), generate) if _is_row(row) else None
 
 
-def _operation(signature: Any, build: Callable[..., Any]) -> Any:
+def _operation(build: Callable[..., Any], signature: Callable[..., Any]) -> Any:
+    """An intrinsic of one or two arguments. `signature` is given their types."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return build(builder, *arguments)
 
-    unary = len(signature.args) == 1
-    return intrinsic(
-        (lambda typing, a: (signature, generate))
-        if unary
-        else (lambda typing, a, b: (signature, generate))
-    )
+    if signature.__code__.co_argcount == 1:
+        return intrinsic(lambda typing, a: (signature(a), generate))
+    return intrinsic(lambda typing, a, b: (signature(a, b), generate))
 
 
 def _equal(builder: Any, lanes: Any, value: Any) -> Any:
@@ -102,13 +112,13 @@ def _equal(builder: Any, lanes: Any, value: Any) -> Any:
 
 
 def _where(builder: Any, flags: Any, lanes: Any) -> Any:
-    nothing = _repeat(builder, ir.FloatType()(np.nan))
+    nothing = _repeat(builder, lanes.type.element(np.nan))
     return builder.select(builder.fcmp_ordered("!=", flags, _FLOATS(None)), lanes, nothing)
 
 
 def _largest(builder: Any, lanes: Any) -> Any:
     """Folds the vector in half four times. LLVM's own reduction goes lane by lane, for NaN's sake."""
-    other, width = _repeat(builder, ir.FloatType()(-np.inf)), WIDTH
+    other, width = _repeat(builder, lanes.type.element(-np.inf)), WIDTH
     while width:
         lanes = builder.select(builder.fcmp_ordered(">", lanes, other), lanes, other)
         width //= 2
@@ -121,21 +131,27 @@ def _positions(builder: Any, lanes: Any, value: Any) -> Any:
     return builder.zext(builder.bitcast(_equal(builder, lanes, value), ir.IntType(WIDTH)), _INT64)
 
 
-_WITH_NUMBER = LANES(LANES, types.float32)
+def _with_number(lanes: Any, number: Any) -> Any:
+    return LANES(LANES, types.float32)
 
-repeat = _operation(LANES(types.float32), _repeat)
-add = _operation(LANES(LANES, LANES), ir.IRBuilder.fadd)
-scale = _operation(_WITH_NUMBER, lambda b, lanes, by: b.fmul(lanes, _repeat(b, by)))
-divide = _operation(_WITH_NUMBER, lambda b, lanes, by: b.fdiv(lanes, _repeat(b, by)))
+
+def _on_bits(bits: Any) -> Any:
+    return types.int64(types.int64)
+
+
+repeat = _operation(_repeat, lambda number: LANES(types.float32))
+add = _operation(ir.IRBuilder.fadd, lambda one, other: LANES(LANES, LANES))
+scale = _operation(lambda b, lanes, by: b.fmul(lanes, _repeat(b, by)), _with_number)
+divide = _operation(lambda b, lanes, by: b.fdiv(lanes, _repeat(b, by)), _with_number)
 # 1 where a lane has the value, else 0.
-equals = _operation(_WITH_NUMBER, lambda b, lanes, to: b.uitofp(_equal(b, lanes, to), _FLOATS))
+equals = _operation(lambda b, lanes, to: b.uitofp(_equal(b, lanes, to), _FLOATS), _with_number)
 # The lanes whose flag isn't 0. The others become NaN, which `largest` and `positions` pass over.
-where = _operation(LANES(LANES, LANES), _where)
-largest = _operation(types.float32(LANES), _largest)
+where = _operation(_where, lambda flags, lanes: lanes(LANES, lanes))
+largest = _operation(_largest, lambda lanes: lanes.number(lanes))
 # An integer with bit k set where lane k has the value.
-positions = _operation(types.int64(LANES, types.float32), _positions)
-count_bits = _operation(types.int64(types.int64), ir.IRBuilder.ctpop)
-lowest_bit = _operation(types.int64(types.int64), lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
+positions = _operation(_positions, lambda lanes, value: types.int64(lanes, lanes.number))
+count_bits = _operation(ir.IRBuilder.ctpop, _on_bits)
+lowest_bit = _operation(lambda b, bits: b.cttz(bits, ir.IntType(1)(0)), _on_bits)
 
 
 @helper

@@ -49,7 +49,7 @@ def in_this_process(
 ) -> Outcomes:
     from conv_envs import jit
 
-    before = jit._threads
+    before = jit.threads()
     jit.set_threads(threads or before)
     try:
         while batch := backlog.take():
