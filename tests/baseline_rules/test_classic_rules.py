@@ -71,10 +71,8 @@ def test_the_voters_chance_of_fixation_is_the_starting_share_of_degree(first, ch
     learner = Voter(env)
     start(env, learner)
     seen, _ = env.core.step(np.tile(np.isin(range(8), first), count).astype(np.int32))
-    for turn in play(env, learner, seen, 2000):
-        if env.core.efficacy() == 1:
-            break
-    ends = turn.actions.reshape(count, 8)
+    turns = play(env, learner, seen, 2000)
+    ends = next(turn for turn in turns if env.core.efficacy() == 1).actions.reshape(count, 8)
     assert (ends == ends[:, :1]).all()
     assert_as_likely(ends[:, 0], [chance] * count)
 

@@ -1,0 +1,24 @@
+"""The games' pages list every setting, with its true default."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from conv_envs.settings import SETTINGS
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def defaults_under(heading, game):
+    page = (DOCS / f"{game}-game.md").read_text("utf-8")
+    section = page.split(f"# {heading}\n")[1].split("\n#")[0]
+    rows = re.findall(r"^\| `(\w+)` \| `(.+?)` \|", section, re.MULTILINE)
+    return {name: ast.literal_eval(default) for name, default in rows}
+
+
+@pytest.mark.parametrize("game", SETTINGS)
+def test_the_tables_of_arguments_are_complete_and_true(game):
+    shared = defaults_under("Settings of both games", "coordination")
+    assert shared | defaults_under("Arguments", game) == dict(SETTINGS[game]())
