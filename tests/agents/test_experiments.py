@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from pettingzoo.utils import BaseParallelWrapper
-from reference.support import Scripted, assert_drawn_from, outcome, play, start
+from reference.support import Scripted, assert_drawn_from, outcome, play, small_lexicon_game, start
 
 from baselines.majority import Majority
 from baselines.q_learning import QLearning
@@ -14,11 +14,6 @@ from conv_agents import GistQ, Mixed, MultipleQ, MultipleR, TeacherStudent, trai
 from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
 
 FIRST, REST = np.arange(10), np.arange(10, 30)
-
-
-def lexicon_game(**settings):
-    sizes = {"n_agents": 30, "mean_degree": 6, "n_concepts": 3, "n_words": 3}
-    return LexiconGameEnv(**sizes | settings)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +59,7 @@ def test_on_a_complete_network_majority_tips_at_one_half(share, takes_over):
 
 
 def test_learners_adopt_a_committed_lexicon():
-    env = lexicon_game(committed_share=0.3, committed_choice=[2, 0, 1])
+    env = small_lexicon_game(committed_share=0.3, committed_choice=[2, 0, 1])
     for seed in range(3):
         result = train(env, MultipleQ(env), seed=seed, limit=300, hold=5)
         assert result.convention == (2, 0, 1)
@@ -80,7 +75,7 @@ def test_in_a_stag_hunt_the_risk_dominant_convention_wins(hare, winner):
 
 
 def test_each_agent_of_a_mix_follows_its_own_learner():
-    env = lexicon_game(homonyms=True)
+    env = small_lexicon_game(homonyms=True)
     mix = Mixed(env, [Scripted(env, [2], agents=FIRST), Scripted(env, [1], agents=REST)])
     result = train(env, mix, seed=0, limit=3)
     assert env.core.conventions().tolist() == [[2] * 3] * 10 + [[1] * 3] * 20
@@ -89,13 +84,13 @@ def test_each_agent_of_a_mix_follows_its_own_learner():
 
 @pytest.mark.parametrize("kind", [QLearning, MultipleQ, MultipleR, GistQ])
 def test_a_mix_of_one_kind_is_that_learner(kind):
-    env = lexicon_game(observe=("gist", "values"))
+    env = small_lexicon_game(observe=("gist", "values"))
     mix = Mixed(env, [kind(env, agents=FIRST), kind(env, agents=REST)])
     assert outcome(train(env, mix, seed=1, limit=10)) == outcome(train(env, kind(env), 1, limit=10))
 
 
 def test_only_its_own_agents_teach_a_learner_and_the_silent_publish_zeros():
-    env = lexicon_game()
+    env = small_lexicon_game()
     publisher, silent = MultipleR(env, agents=FIRST), QLearning(env, agents=REST)
     mix = Mixed(env, [publisher, silent])
     list(play(env, mix, start(env, mix), 10))
@@ -106,7 +101,7 @@ def test_only_its_own_agents_teach_a_learner_and_the_silent_publish_zeros():
 
 
 def test_advice_stays_among_the_agents_of_its_learner():
-    env = lexicon_game()
+    env = small_lexicon_game()
     advice = TeacherStudent(MultipleQ(env, agents=REST), env)
     train(env, Mixed(env, [QLearning(env, agents=FIRST), advice]), seed=0, limit=10)
     for left in (advice.asks_left, advice.gives_left):
@@ -119,7 +114,7 @@ def test_advice_passes_on_its_learners_lexicons_and_rewiring():
         def action_values(self):
             return np.zeros(self.shape, np.float32)
 
-    env = lexicon_game()
+    env = small_lexicon_game()
     advice = TeacherStudent(Valuing(env, p_offer=1, p_update=1, p_rewire=1), env)
     train(env, advice, seed=0, limit=3)
     assert advice.meanings() is advice.learner.meaning
@@ -141,7 +136,7 @@ def test_shares_are_dealt_anew_at_random_in_each_run():
 
 
 def test_a_mix_is_measured_by_meanings_only_if_all_its_learners_have_them():
-    env = lexicon_game()
+    env = small_lexicon_game()
     for other, has_meanings in [(TA, True), (QLearning, False)]:
         mix = Mixed(env, [(SRA(env), 0.5), (other(env), 0.5)])
         start(env, mix)
@@ -149,7 +144,7 @@ def test_a_mix_is_measured_by_meanings_only_if_all_its_learners_have_them():
 
 
 def test_a_mix_runs_alike_on_both_routes():
-    env = lexicon_game(committed_share=0.1)
+    env = small_lexicon_game(committed_share=0.1)
     eager = {"p_offer": 1, "p_update": 1, "p_rewire": 1}
     mix = Mixed(env, [(TeacherStudent(MultipleQ(env), env), 0.5), (TA(env, **eager), 0.5)])
     direct, wrapped = (

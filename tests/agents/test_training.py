@@ -7,7 +7,15 @@ import networkx as nx
 import numpy as np
 import pytest
 from pettingzoo.utils import BaseParallelWrapper
-from reference.support import Scripted, assert_drawn_from, awkward_graph, outcome, play, start
+from reference.support import (
+    Scripted,
+    assert_drawn_from,
+    awkward_graph,
+    outcome,
+    play,
+    small_lexicon_game,
+    start,
+)
 
 from baselines.collective import Collective
 from baselines.hcr import HighestCumulativeReward
@@ -28,11 +36,6 @@ def scripted_run(ones, game=NetworkCoordinationEnv, **duration):
     env = game(network=TEN, **one_concept)
     script = [np.arange(10) < count for count in ones]
     return train(env, Scripted(env, script), seed=0, **duration)
-
-
-def small_lexicon_game(**settings):
-    sizes = {"n_agents": 30, "mean_degree": 6, "n_concepts": 3, "n_words": 3}
-    return LexiconGameEnv(**sizes | settings)
 
 
 def test_time_counts_the_steps_before_the_crossing_and_the_run_stops_after_the_hold():

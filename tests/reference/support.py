@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from conv_agents import Learner
-from conv_envs import InputError, Observation
+from conv_envs import InputError, LexiconGameEnv, Observation
 
 ACTION_COUNTS = st.sampled_from([2, 3, 5, 16, 17, 35])  # kernels take 16 actions at a time
 SEEDS = st.integers(0, 2**32)
@@ -41,6 +41,11 @@ def copies(graph, count):
     size, whole = len(graph), nx.empty_graph(len(graph) * count)
     whole.add_edges_from((k * size + i, k * size + j) for k in range(count) for i, j in graph.edges)
     return whole
+
+
+def small_lexicon_game(**settings):
+    sizes = {"n_agents": 30, "mean_degree": 6, "n_concepts": 3, "n_words": 3}
+    return LexiconGameEnv(**sizes | settings)
 
 
 def adjacency(graph):
