@@ -80,6 +80,11 @@ def test_if_every_word_is_barred_none_is():
     assert dialogue(env, [0, 1, 0, 0]) == [(1, [0, 1]), (1, [1, 1]), (1, [1, 1]), (1, [0, 1])]
 
 
+def test_a_word_given_to_two_concepts_is_barred_for_both():
+    # Word 0 serves concepts 0 and 2, so at concept 2 it is barred like word 1, and so neither is.
+    assert dialogue(speaker_and_listener(n_words=2), [0, 1, 0, 1, 1])[-1] == (1, [1, 1])
+
+
 def test_one_word_for_everything_does_not_pay():
     efficacies = []
     for homonyms in (False, True):
