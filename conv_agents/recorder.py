@@ -69,7 +69,7 @@ class Recorder(BaseParallelWrapper):
                 "committed_from counts from each reset, so one run can't span resets: "
                 "use committed_from=0, or across_resets=False"
             )
-        return self.env.reset(seed=seed, options=options)  # type: ignore[arg-type]
+        return self.env.reset(seed=seed, options=options)
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         outcome = self.env.step(actions)

@@ -48,7 +48,8 @@ def check_learner(
         _require_declarations(learner)
     build = partial(learner, **(parameters or {}))
     benches = [Bench(build, game, (settings or {}).get(game, {})) for game in SETTINGS]
-    passed, failures, cause, name = [], {}, None, ""
+    failures: dict[tuple[str, str], str] = {}
+    passed, cause, name = [], None, ""
     for bench, sample in _suited(benches, getattr(learner, "games", None), failures):
         name = type(sample).__name__
         for check, run_check in CHECKS.items():
