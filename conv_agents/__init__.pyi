@@ -1,3 +1,4 @@
+from .animation import Animation as Animation
 from .consensus import Consensus as Consensus
 from .contract import ContractError as ContractError
 from .contract import check_learner as check_learner
@@ -14,4 +15,3 @@ from .result import Result as Result
 from .teacher_student import TeacherStudent as TeacherStudent
 from .training import train as train
 from .value_learner import ValueLearner as ValueLearner
-from .animation import Animation as Animation

@@ -2,7 +2,7 @@
 
 Agents race. Each proposes a one-to-one lexicon with a confidence from a very heavy-tailed
 distribution, and keeps replacing its scores by their weighted mean over its neighbourhood. The
-boldest proposal so outweighs the rest that it crosses even the narrowest bridge between communities.
+boldest proposal so outweighs the rest that it crosses the narrowest bridge between communities.
 
 Rewards decide who races again. After every `period` passes through the concepts, an agent that is
 content falls back to the lowest confidence, and one that was disappointed proposes anew. Only a

@@ -61,7 +61,8 @@ class Learner(ABC):
         self.rounds_per_unit = game.settings.rounds_per_unit
         self.shape = (game.core.n_agents, *game.settings.shape)
         self.n_agents, self.n_concepts, self.n_actions = self.shape
-        self.seed, self._run_seed = check_seed(seed), check_seed(None)
+        self.seed = check_seed(seed)
+        self._run_seed: int | None = None
         self.agents = None if agents is None else _agent_numbers(agents, self.n_agents)
         self.parts: Sequence[Learner] = ()  # the learners inside this one
         self.require_fit(env)
@@ -126,11 +127,11 @@ class Learner(ABC):
         return observation.concept if self.changes_one_row else None
 
     def action_values(self) -> np.ndarray | None:
-        """The values that it acts on, (agents, concepts, actions), if it has any. Advice needs them."""
+        """The values that it acts on, if any: (agents, concepts, actions). Advice needs them."""
         return None
 
     def meanings(self) -> np.ndarray | None:
-        """Each word's concept, (agents, words), if lexicons map that way. Metrics then use these."""
+        """Each word's concept, (agents, words), for the metrics, if lexicons map that way."""
         return None
 
     def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:

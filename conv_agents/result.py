@@ -23,7 +23,7 @@ class Result:
 
     game: str
     observed: tuple[str, ...]  # the observation blocks that were on
-    limit: int  # the latest time at which a crossing could still count
+    limit: int  # the steps or episodes in which a crossing could count
     t80: int | None
     t90: int | None
     adoption: float  # at the end

@@ -8,7 +8,7 @@ from numba.core import event
 
 
 class Stopwatch(event.Listener):
-    """Runs inside a `with` block, except while Numba compiles a kernel or loads it from its cache."""
+    """Runs inside a `with` block, except while Numba compiles or loads a kernel."""
 
     def __enter__(self) -> Self:
         self.seconds, self._pauses, self._lock = 0.0, 1, threading.Lock()

@@ -35,8 +35,8 @@ def train(
     """Reset `env` and `learner`, and play until a convention has held for `hold` or to the limit.
 
     Times are in the game's unit: steps, or the lexicon paper's episodes. `limit` defaults to the
-    environment's `max_cycles`, and a late crossing may finish its hold past it. `play_on` goes on to
-    the limit in any case. `watch` is called after each unit of time.
+    environment's `max_cycles`, and a late crossing may finish its hold past it. `play_on` goes on
+    to the limit in any case. `watch` is called after each unit of time.
     """
     game = game_of(env)
     _require_whole_population(learner)

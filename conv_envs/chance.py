@@ -72,13 +72,14 @@ def again(bits: np.uint64) -> np.uint64:
 @helper
 def uniform(bits: np.uint64) -> float:
     """A number in [0, 1)."""
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @helper
 def below(bits: np.uint64, count: int) -> int:
     """One of 0, 1, ..., count - 1."""
-    return np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore[return-value]
+    scaled = (bits >> np.uint64(32)) * np.uint64(count)
+    return np.int64(scaled >> np.uint64(32))  # type: ignore[return-value]
 
 
 def _ziggurat(layers: int = 256, tail: float = 3.654152885361009) -> np.ndarray:

@@ -57,7 +57,7 @@ class Game(ABC):
         return Layout(self.settings, self.max_neighbours)
 
     def reset(self, seed: Seed = None) -> Observation:
-        """Begin a run. A seed redraws a generated network; None keeps it and continues the draws."""
+        """Begin a run. A seed redraws a generated network; None keeps it and draws on."""
         settings = self.settings
         if seed is not None or self._rng is None:
             self.starting_network = self._given or generators.generate(

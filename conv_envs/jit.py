@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba import extending
 
 # Below this many agents, handing work to threads costs more than it saves.
 MIN_AGENTS_FOR_THREADS = 16_384
@@ -67,6 +68,11 @@ def helper(function: Callable[..., Any]) -> Any:
     return _compile(function, boundscheck=True, forceinline=True, _nrt=False)
 
 
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """A step written in LLVM's own terms. Callers leave out its first argument."""
+    return extending.intrinsic(function)
+
+
 def per_agent(function: Callable[..., None]) -> Callable[..., None]:
     """Compile `function(first, last, ...)`, a loop over agents, to be called as `(n_agents, ...)`.
 
@@ -77,7 +83,7 @@ def per_agent(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def per_agent_unchecked(function: Callable[..., None]) -> Callable[..., None]:
-    """Like `per_agent`, at half the cost, for loops that see only a game's own checked state."""
+    """Like `per_agent`, but cheaper, for loops that see only a game's own checked state."""
     return _split(_compile(function, _nrt=False))
 
 
@@ -99,7 +105,8 @@ def _split(loop: Any) -> Callable[..., None]:
             return
         parts = 4 * _threads  # several each, since hubs make some parts slower
         cuts = itertools.pairwise(n_agents * part // parts for part in range(parts + 1))
-        list(_pool(_threads, os.getpid()).map(lambda cut: loop(*np.array(cut, np.uint64), *arguments), cuts))
+        pool = _pool(_threads, os.getpid())
+        list(pool.map(lambda cut: loop(*np.array(cut, np.uint64), *arguments), cuts))
 
     return over_agents
 

@@ -12,9 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
-from conv_envs.jit import helper
+from conv_envs.jit import helper, intrinsic
 
 WIDTH = 16
 
@@ -117,7 +117,7 @@ def _where(builder: Any, flags: Any, lanes: Any) -> Any:
 
 
 def _largest(builder: Any, lanes: Any) -> Any:
-    """Folds the vector in half four times. LLVM's own reduction goes lane by lane, for NaN's sake."""
+    """Folds the vector in half, since LLVM's own reduction goes lane by lane."""
     other, width = _repeat(builder, lanes.type.element(-np.inf)), WIDTH
     while width:
         lanes = builder.select(builder.fcmp_ordered(">", lanes, other), lanes, other)

@@ -43,7 +43,7 @@ class Layout:
             "neighbour_payoffs": max_neighbours * 2,
         }
         # In the coordination game the one concept is the constant that stands for "no blocks".
-        shown = {*settings.observe}
+        shown: set[str] = {*settings.observe}
         if settings.game == "lexicon" or not shown:
             shown.add("concept")
         self.max_neighbours = max_neighbours

@@ -10,9 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from conv_envs.jit import helper, index
+from conv_envs.jit import helper, index, intrinsic
 
 AHEAD = 16  # agents
 

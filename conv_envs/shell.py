@@ -50,7 +50,7 @@ class GameEnv(ParallelEnv):
 
     # The per-agent objects are made on first use: the array route never needs them.
     @cached_property
-    def possible_agents(self) -> list[str]:  # type: ignore[override]
+    def possible_agents(self) -> list[str]:
         return [f"agent_{number}" for number in range(self.core.n_agents)]
 
     @cached_property
@@ -62,7 +62,7 @@ class GameEnv(ParallelEnv):
         return self.possible_agents.copy()
 
     @property
-    def agents(self) -> list[str]:  # type: ignore[override]
+    def agents(self) -> list[str]:
         return self._live_agents if self.core.running else []
 
     @property
@@ -98,11 +98,11 @@ class GameEnv(ParallelEnv):
         return self._action_spaces[agent]
 
     @cached_property
-    def observation_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
+    def observation_spaces(self) -> dict[str, spaces.Space]:
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @cached_property
-    def action_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
+    def action_spaces(self) -> dict[str, spaces.Space]:
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
     @cached_property
@@ -133,15 +133,16 @@ class GameEnv(ParallelEnv):
     def publish(self, tables: ArrayLike | Mapping[str, ArrayLike]) -> None:
         """Show Q or R tables to the neighbours from the next observation on.
 
-        Give one array of (agents, concepts, actions), or a table by agent; absent agents show zeros.
+        Give one array of (agents, concepts, actions), or a table by agent (0 for the rest).
         """
+        rows: Any = tables
         if isinstance(tables, Mapping):
             for agent in tables:
                 self._number(agent)
             first = next(iter(tables.values()), np.zeros(self.settings.shape))
             zeros = np.zeros(np.asarray(first, object).shape)
-            tables = [tables.get(agent, zeros) for agent in self.possible_agents]
-        self.core.publish(tables)
+            rows = [tables.get(agent, zeros) for agent in self.possible_agents]
+        self.core.publish(rows)
 
     def state(self) -> np.ndarray:
         self.network  # noqa: B018 (raises before the first reset)

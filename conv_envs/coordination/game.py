@@ -16,7 +16,7 @@ from conv_envs.validation import require_memory
 
 
 class CoordinationGame(Game):
-    """`actions` holds the last step's actions (-1 before it), and `initiators` who started games."""
+    """`actions` holds the last step's actions (at first -1), and `initiators` who began games."""
 
     settings: CoordinationSettings
 
@@ -116,7 +116,7 @@ def _switch(
     offsets: np.ndarray, neighbours: np.ndarray, chosen: np.ndarray, actions: np.ndarray,
     using: np.ndarray,
 ) -> int:  # fmt: skip
-    """Tell the neighbours of each agent that changed its action. Returns the change in agreement."""
+    """Tell the neighbours of each agent that switched. Returns the change in agreeing edges."""
     gained = 0
     for i in range(len(actions)):
         old, new = actions[i], chosen[i]

@@ -105,7 +105,8 @@ def multilateral_by_edge(
     initiators: np.ndarray, outcomes: np.ndarray, payoffs: np.ndarray, shared: np.ndarray,
 ) -> None:  # fmt: skip
     """Two neighbours share the games that either of them, or a common neighbour, hosts."""
-    total, games = np.zeros(len(actions)), np.zeros(len(actions), np.int64)
+    total: np.ndarray = np.zeros(len(actions))
+    games: np.ndarray = np.zeros(len(actions), np.int64)
     for i in range(first, last):
         around = neighbours[offsets[i] : offsets[i + 1]]
         for j in around:

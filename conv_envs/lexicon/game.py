@@ -83,7 +83,8 @@ class LexiconGame(Game):
 
     def _commit(self) -> None:
         super()._commit()
-        self.lexicons[self.committed] = self._spoken[self.committed] = self.commitment.choice
+        choice = np.array(self.commitment.choice)
+        self.lexicons[self.committed] = self._spoken[self.committed] = choice
         self._leader = None
 
     def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:

@@ -13,14 +13,8 @@ SIZE = 560  # pixels a side
 _MOST_EDGES = 40_000
 
 # Paul Tol's vibrant and muted colours, which colour-blind readers can tell apart; then grey.
-COLOURS = np.array(
-    [
-        list(bytes.fromhex(colour))
-        for colour in "0077bb ee7733 009988 ee3377 33bbee cc3311 ddcc77 332288 999933 "
-        "aa4499 117733 882255 c4c4c4".split()
-    ],
-    np.uint8,
-)
+_HEX = "0077bb ee7733 009988 ee3377 33bbee cc3311 ddcc77 332288 999933 aa4499 117733 882255 c4c4c4"
+COLOURS = np.frombuffer(bytes.fromhex(_HEX), np.uint8).reshape(-1, 3)
 OTHER = len(COLOURS) - 1
 
 

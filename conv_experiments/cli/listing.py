@@ -74,14 +74,18 @@ def network(file: Path, columns: str | None, as_json: bool) -> None:
     from conv_experiments.cli.tables import print_table
     from conv_experiments.execution.batches import on_compiling
     from conv_experiments.progress import Progress
-    from conv_experiments.store.cell import as_text, plain
+    from conv_experiments.store.cell import plain
 
     progress = Progress()
     with on_compiling(progress.compiling):
         loaded = read_network(file, check(SETTINGS["coordination"], {"columns": columns}).columns)
         summary = plain(loaded.summary())
-    progress.note(loaded.describe())
     if as_json:
+        progress.note(loaded.describe())
         print_json(summary)
-    else:
-        print_table([], [[name.replace("_", " "), as_text(v)] for name, v in summary.items()])
+        return
+    rows = [
+        [name.replace("_", " "), "; ".join(value) if isinstance(value, list) else str(value)]
+        for name, value in summary.items()
+    ]
+    print_table([], [row for row in rows if row[1]])

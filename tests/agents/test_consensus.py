@@ -54,7 +54,10 @@ def test_disconnected_groups_usually_end_on_different_lexicons():
     for seed in range(48):
         learner = Consensus(env)
         train(env, learner, seed, limit=3, hold=0, play_on=True)
-        one, other = np.unique(learner.policy()[:8], axis=0), np.unique(learner.policy()[8:], axis=0)
+        one, other = (
+            np.unique(learner.policy()[:8], axis=0),
+            np.unique(learner.policy()[8:], axis=0),
+        )
         assert len(one) == len(other) == 1
         alike += np.array_equal(one, other)
     assert alike <= 8  # chance gives 48 / 4! = 2

@@ -39,7 +39,14 @@ def test_committed_agents_have_a_black_rim():
 def test_a_lexicon_keeps_its_colour_when_the_ranking_changes():
     palette = Palette(LexiconGameEnv(n_concepts=2).settings)
     a, b, lone = [0, 1], [1, 0], [2, 3]
-    assert palette.slots(np.array([a, a, a, b, b, lone], np.int32)).tolist() == [0, 0, 0, 1, 1, OTHER]
+    assert palette.slots(np.array([a, a, a, b, b, lone], np.int32)).tolist() == [
+        0,
+        0,
+        0,
+        1,
+        1,
+        OTHER,
+    ]
     assert palette.slots(np.array([b, b, b, b, a, a], np.int32)).tolist() == [1, 1, 1, 1, 0, 0]
 
 
