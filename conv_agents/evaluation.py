@@ -122,6 +122,8 @@ class _Fixed(Learner):
         self._latest = next_observation
 
     def policy(self) -> np.ndarray:
+        if self.game == "coordination":
+            return self.act(self._latest)[:, None]
         return self._policy.lexicons(self._flatten(self._latest))
 
     def table(self) -> np.ndarray:

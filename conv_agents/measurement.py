@@ -78,10 +78,14 @@ class Measurement:
         concepts = range(self._core.n_concepts)
         return tuple(leader.index(s) if leader.count(s) == 1 else -1 for s in concepts)
 
-    def result(self, seconds: float, learned: dict[str, float]) -> Result:
+    def result(
+        self, seconds: float, learned: dict[str, float], policy: np.ndarray | None = None
+    ) -> Result:
+        """Local conventions are those of `policy`, or else of what was last measured."""
         core, units = self._core, len(self._adoption)
         since, takeover = core.commitment.since, self._takeover.time
-        lexicons = core.conventions() if self._lexicons is None else self._lexicons
+        lexicons = self._lexicons if policy is None else policy
+        lexicons = core.conventions() if lexicons is None else lexicons
         return Result(
             game=core.settings.game,
             observed=core.settings.observe,

@@ -90,7 +90,10 @@ def _run(
                 stopwatch.pause()
                 watch(moment)
                 stopwatch.resume()
-    return measurement.result(stopwatch.seconds, learner.findings())
+    # Among the actions played, every explorer would count as a local convention of its own.
+    is_lexicon = isinstance(game, LexiconGameEnv)
+    policy = None if is_lexicon else checked_policy(learner.policy(), learner.shape)
+    return measurement.result(stopwatch.seconds, learner.findings(), policy)
 
 
 def _measure_lexicons(measurement: Measurement, learner: Learner) -> Moment:

@@ -103,6 +103,7 @@ def _print_cells(out: Path, cells: list["Cell"]) -> None:
     from conv_experiments.store.cell import as_text
 
     store, rows = Store(out), []
+    committed = any(c.settings["committed_share"] or c.settings["committed_agents"] for c in cells)
     for cell, names in list(zip(cells, _distinctions(cells), strict=True))[:CELLS_SHOWN]:
         times = store.column(cell, "t90")
         rows.append(
@@ -115,11 +116,15 @@ def _print_cells(out: Path, cells: list["Cell"]) -> None:
         )
         if times and cell.game == "lexicon":
             rows[-1].append(f"{sum(store.column(cell, 'specificity')) / len(times):.2f}")
+        if committed:
+            taken = sum(time is not None for time in store.column(cell, "t_takeover"))
+            rows[-1].append(f"{taken:,} of {len(times):,}" if times else "")
     if len(cells) > CELLS_SHOWN:
         rows.append([f"and {len(cells) - CELLS_SHOWN:,} more"])
     unit = SETTINGS[cells[0].game].time_unit
     header = ["Cell", "Observed", "Converged", f"Median {unit}s to 90%"]
-    print_table([*header, "Specificity"] if cells[0].game == "lexicon" else header, rows)
+    header += ["Specificity"] * (cells[0].game == "lexicon") + ["Taken over"] * committed
+    print_table(header, rows)
 
 
 def _distinctions(cells: list["Cell"]) -> list[list[str]]:
