@@ -106,6 +106,14 @@ def p_give(v: float, n_visit: int) -> float:
     return 1 - (1.0 + v) ** -math.log2(n_visit) if v > 0 and n_visit > 0 else 0.0
 
 
+@helper
+def _asks(chance: float, v: float, n_visit: int) -> bool:
+    # Bernoulli's inequality nearly always spares a confident student the costly power.
+    if v > 0 and chance * (1 + v * math.sqrt(n_visit)) > 1:
+        return False
+    return chance < p_ask(v, n_visit)
+
+
 @kernel
 def _advise(
     tick: int, q: np.ndarray, visits: np.ndarray, concept: np.ndarray, mask: np.ndarray,
@@ -134,7 +142,7 @@ def _ask_in_turn(
         s, bits = index(concept[i]), draw(tick, i)
         if asks_left[i] == 0 or committed[i]:
             continue
-        if uniform(bits) >= p_ask(row_max(q[i, s]), visits[i, s]):
+        if not _asks(uniform(bits), row_max(q[i, s]), visits[i, s]):
             continue
         bits, advised = again(bits), False
         point, chance = uniform(bits), no_call[i]
