@@ -9,6 +9,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 project=$(cd "$here/../.." && pwd)
 torch="torch==2.13.0"
+export PYTHONHASHSEED=0 # RLlib keeps agents in sets, so a seed replays only with this
 
 [ $# -gt 0 ] || set -- benchmarl rllib
 for recipe in "$@"; do
