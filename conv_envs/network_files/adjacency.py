@@ -14,6 +14,7 @@ from conv_envs.network_files.table import Row, Table
 from conv_envs.validation import InputError
 
 _WORDS = dict.fromkeys(MISSING, 0.0) | {"true": 1.0, "false": 0.0}
+_TOTAL = re.compile(r"\(?(grand total|totals?|sum|all)\)?", re.IGNORECASE)
 _OR_EDGES = "If it is an edge list, choose the id columns with --columns, as in --columns 1,2"
 
 
@@ -41,6 +42,8 @@ def read_adjacency(table: Table) -> Listing | None:
     if listing and shortest < max(len(listing.labels), width):
         size = len(listing.labels)
         raise InputError(f"each row of this matrix should have {size} cells. {_OR_EDGES}")
+    if listing is None and _TOTAL.fullmatch(top[-1]) and len(set(top[1:]) & set(firsts)) > 1:
+        raise _totals_in_doubt(top[-1])
     if listing is None and _is_rectangle(top, firsts, body):
         raise InputError(
             "this looks like a matrix whose rows and columns aren't the same nodes. "
@@ -166,11 +169,27 @@ def _check_distinct(labels: Row) -> None:
         raise InputError(f"each node of a matrix needs a name of its own (got {listed(labels)})")
 
 
+def _totals_in_doubt(name: str) -> InputError:
+    return InputError(
+        f"{name!r} seems to hold a matrix's totals. Delete them or, if it is a node, rename it. "
+        + _OR_EDGES
+    )
+
+
 def _listing(labels: Row, matrix: np.ndarray) -> Listing:
+    ignored = []
+    # A pivot table's margins are told by their sums, since their name depends on the language.
+    if matrix[-1, -1] > 1 and all(np.allclose(m[:-1].sum(0), m[-1]) for m in (matrix, matrix.T)):
+        ignored.append(f"the totals in row and column {listed(labels[-1:])}")
+        labels, matrix = labels[:-1], matrix[:-1, :-1]
+    for node in np.flatnonzero(matrix.diagonal()):
+        if _TOTAL.fullmatch(labels[node]):
+            raise _totals_in_doubt(labels[node])
     ties = matrix != 0
     is_symmetric = np.array_equal(ties, ties.T)
     sources, targets = np.nonzero(np.triu(ties) if is_symmetric else ties)
-    ignored = [] if is_symmetric else ["direction"]
+    if not is_symmetric:
+        ignored.append("direction")
     if (matrix[ties] != 1).any():
         ignored.append("weights")
     return Listing("adjacency matrix", labels, sources, targets, ignored)

@@ -5,7 +5,8 @@ import unicodedata
 
 import numpy as np
 
-from conv_envs.network_files.cells import MISSING, kind_of, number
+from conv_envs.network_files.cells import MISSING, counts_up, kind_of, number
+from conv_envs.network_files.labels import Packed
 from conv_envs.network_files.layout import Layout
 from conv_envs.network_files.report import Listing, counted, listed
 from conv_envs.network_files.source import check_nodes
@@ -15,6 +16,7 @@ from conv_envs.validation import InputError
 _KONECT_SIZES = re.compile(r"%\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})$")
 _EXCEL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _TOTAL = re.compile(rb'"?(grand total|totals?|sum)\b', re.IGNORECASE)
+_EXPONENT = re.compile(r"-?([0-9])(?:[.,]([0-9]+))?[eE]\+([0-9]{1,3})")
 _SNAP_SIZES = re.compile(r"#\s*Nodes:\s*([0-9]{1,30})\s+Edges:\s*([0-9]{1,30})$")
 
 
@@ -76,6 +78,31 @@ def check_number_styles(layout: Layout) -> None:
         )
 
 
+def check_exponents(layout: Layout, listing: Listing) -> None:
+    """Excel rounds long ids to 1.23457E+17, and R may write 100000 as 1e+05 in one column only."""
+    labels = listing.labels
+    if isinstance(labels, Packed) and b"+" not in labels.text:
+        return
+    found = [match for match in map(_EXPONENT.fullmatch, labels) if match]
+    known = set(labels) if found else set()
+    for match in found:
+        label, digits, power = match[0], match[1] + (match[2] or ""), int(match[3])
+        is_from_r = "e" in label and len(label) <= power < 11  # exact, and only where shorter
+        if power > 15 or (len(digits) <= power and not is_from_r):
+            fault = f"the id {label!r:.40} seems rounded, which can merge nodes"
+        elif (twin := f"{number(label):.16g}") in known:
+            fault = f"the ids {label!r:.40} and {twin!r} are one number but two labels"
+        else:
+            continue
+        if not layout.is_chosen:
+            raise InputError(
+                f"{fault}. Export the ids again in full, as text, or keep them as they are by "
+                "confirming the id columns with --columns"
+            )
+        listing.notes.append(fault)
+        return
+
+
 def check_labels(layout: Layout, listing: Listing) -> None:
     """Labels that only look the same, and those that often stand for a missing value."""
     if not isinstance(listing.labels, list):  # too many to go through in Python
@@ -127,6 +154,12 @@ def check_first_row(table: Table, layout: Layout, listing: Listing) -> None:
         raise InputError(
             f"can't tell whether line {layout.after + 1} is a header or an edge. {remedy} if it is "
             f"a header, or give --columns {layout.pair[0] + 1},{layout.pair[1] + 1} if not"
+        )
+    may_be_names = count > 1 and not layout.names and counts_up(first) and listing.labels[0] == "0"
+    if may_be_names and np.all(listing.sources[1:]) and np.all(listing.targets[1:]):
+        listing.notes.append(
+            f"line {layout.after + 1} was read as an edge, but node '0' is in no other: "
+            "delete the line if it is pandas' default header"
         )
     if layout.is_chosen or layout.names or count < 5 or first[-1] != str(count - 1):
         return

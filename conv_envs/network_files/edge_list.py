@@ -25,6 +25,7 @@ def read_edge_list(table: Table, columns: Columns | None) -> Listing:
     scanned = scan(table, layout) if len(table.data) >= MIN_SCANNED_BYTES else None
     labels, ends = scanned or _read_rows(table, layout, comments)
     listing = Listing("edge list", labels, ends[0], ends[1], _ignored(table, layout))
+    edge_checks.check_exponents(layout, listing)
     if layout.konect:
         listing.format = "KONECT edge list"
     if layout.header or layout.pair != (0, 1):

@@ -36,7 +36,8 @@ _THINGS = _set(
     """item movie film product event group club paper book artist song track page tag company
     board course project"""
 )
-_VOCABULARY = _ID_WORDS | _PEOPLE | _THINGS | {"friend", "neighbor", "neighbour", "contact"}
+_CHOSEN = _set("friend neighbor neighbour contact choice nominee nomination alter")
+_VOCABULARY = _ID_WORDS | _PEOPLE | _THINGS | _CHOSEN
 _VOCABULARY |= {word for word in _MEASURES.union(*_ENDS) if len(word) > 1}
 
 
@@ -78,6 +79,12 @@ def names_two_kinds(one: str, other: str) -> bool:
     return any(
         a and b and a <= _PEOPLE and b <= _THINGS for a, b in [(first, second), (second, first)]
     )
+
+
+def names_chooser(name: str, one: str, other: str) -> bool:
+    """Whether a column names who chose the other two, as name does for friend1 and friend2."""
+    stem, nodes = set(_words(one)) & set(_words(other)), _ID_WORDS | _PEOPLE | {"v"}
+    return bool(stem & _CHOSEN or (stem - nodes and nodes.intersection(_words(name))))
 
 
 def is_header(first: Row, rest: Sequence[Row]) -> bool | None:

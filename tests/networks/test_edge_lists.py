@@ -136,7 +136,7 @@ def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
         ("source,target\n1,2.0\n2,3.0\n", r"like 1\.0"),
         ("% sym unweighted\n% 5 3 3\n1 2\n2 3\n", "promises 5 edges"),
         ("from,to,n\na,b,1\na,c,0\na,d,0\nb,c,1\nb,d,0\nc,d,2\n", "every pair"),
-        ("1E+00,2\n2E+00,3\n", r"like 1\.0"),
+        ("1E+00,2\n2E+00,3\n", "one number but two labels"),
         ("1,2\n#N/A,3\n2,3\n", "comment or an edge"),
         ("from,to\nid,id2\n1,2\n2,3\n", "below the header"),
         ("time,i,j\n", "no edges"),
