@@ -32,9 +32,10 @@ def evaluate(
     """Play one run with a fixed policy. The keywords are those of `train`.
 
     `function(observations, masks)` gets float32 (agents, size) and bool (agents, actions), and
-    gives each agent's action without exploring. It may take the observations alone. In the lexicon
-    game it is also asked, after each episode, for every agent's word for every concept. `tables`
-    are published throughout, for a policy that reads its neighbours' values.
+    gives each agent's action without exploring. It gets masks only if its second parameter is
+    required or has "mask" in its name. In the lexicon game it is also asked, after each episode,
+    for every agent's word for every concept. `tables` are published throughout, for a policy that
+    reads its neighbours' values.
     """
     return train(env, _Fixed(env, function, tables), seed, limit=limit, hold=hold, play_on=play_on)
 
@@ -47,7 +48,7 @@ class OutsidePolicy:
             raise InputError(
                 f"the policy should be a function of (observations, masks) (got {function!r:.60})"
             )
-        self._core, self._function, self._takes_masks = core, function, _takes_two(function)
+        self._core, self._function, self._takes_masks = core, function, _wants_masks(function)
 
     def actions(self, flat: np.ndarray, mask: np.ndarray) -> np.ndarray:
         core, given = self._core, (flat, mask.astype(bool))
@@ -87,14 +88,14 @@ class OutsidePolicy:
         return np.column_stack(words)
 
 
-def _takes_two(function: PolicyFunction) -> bool:
+def _wants_masks(function: PolicyFunction) -> bool:
+    """Whether its second parameter is required, or is named like a mask."""
     try:
-        inspect.signature(function).bind(None, None)
-    except TypeError:
+        _, second, *_ = inspect.signature(function).parameters.values()
+    except ValueError:  # it has no second one, or no signature to read
         return False
-    except ValueError:  # a compiled function, with no signature to read
-        pass
-    return True
+    positional = second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
+    return positional and (second.default is second.empty or "mask" in second.name.lower())
 
 
 class _Fixed(Learner):

@@ -1,5 +1,6 @@
 """Every keyword of the two games: its default, its range and its line of help."""
 
+import csv
 from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -12,9 +13,10 @@ GENERATORS = ("random", "small-world", "scale-free", "ring", "complete")
 
 
 def _items(value: Any) -> Any:
-    """Take "a,b", as a command line gives it, or a lone item, for a sequence."""
+    """Take "a,b" with CSV's quoting, as a command line gives it, or a lone item, for a sequence."""
     if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
+        rows = csv.reader(value.splitlines(), skipinitialspace=True)
+        return [item.strip() for row in rows for item in row if item.strip()]
     return [value] if isinstance(value, int | np.integer) else value
 
 

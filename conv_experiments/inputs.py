@@ -6,8 +6,10 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from conv_envs.settings import GENERATORS
-from conv_envs.validation import unknown
+from conv_envs.validation import InputError, unknown
 from conv_experiments.registry import FoundLearner, find_learner
+
+BACKSLASH_HINT = "Write a path with /, or in a study file put it in single quotes"
 
 
 class FoundNetwork(NamedTuple):
@@ -17,16 +19,17 @@ class FoundNetwork(NamedTuple):
 
 
 class Inputs:
-    """Paths start at `folder`. `note` is told what each network file holds."""
+    """Paths start at `folder`. `note` is told what network files hold, and of idle settings."""
 
     def __init__(self, folder: Path = Path(), note: Callable[[str], None] | None = None) -> None:
         self._folder = folder
-        self._note = note
+        self.note = note or (lambda text: None)
         self._learners: dict[Any, FoundLearner] = {}
         self._networks: dict[Any, FoundNetwork] = {}
 
     def learner(self, name: str | type) -> FoundLearner:
         if name not in self._learners:
+            _refuse_escapes(name)
             self._learners[name] = find_learner(name, self._folder)
         return self._learners[name]
 
@@ -42,15 +45,20 @@ class Inputs:
     def _file(self, name: str | PurePath, columns: tuple[str | int, ...] | None) -> FoundNetwork:
         from conv_envs.network_files import read_network
 
+        _refuse_escapes(name)
         path = self._folder / Path(name).expanduser()
         if not path.exists() and str(name) == path.stem:
             raise unknown("network", str(name), [*GENERATORS, "the path of a file"])
         file = read_network(path, columns)
-        if self._note:
-            self._note(file.describe())
+        self.note(file.describe())
         with path.open("rb") as content:
             hashed = hashlib.file_digest(content, "sha256").hexdigest()
         return _fixed(file.network, str(name), hashed)
+
+
+def _refuse_escapes(path: object) -> None:
+    if set(str(path).rstrip()) & set("\a\b\t\n\v\f\r"):
+        raise InputError(f"a backslash in {str(path)!r} was read as an escape. {BACKSLASH_HINT}")
 
 
 def _graph(graph: Any) -> FoundNetwork:

@@ -58,13 +58,32 @@ def deal_parameters(
         parameters = {}
         own_keywords = inspect.signature(learner.cls).parameters
         for name, default in learner.cls.defaults(game).items():
-            keys = (parameter_key(game, name), f"learner.{name}", f"{learner.short_name}.{name}")
+            keys = _keys(game, learner, name)
             accepted.update(keys)
             if given := [key for key in keys if key in values]:
                 value = values[given[-1]]
                 parameters[name] = _typed(name, value, default) if name in own_keywords else value
+        _require_annotations(game, learner, values)
         members.append(Member(learner, share, parameters))
     return tuple(members), accepted
+
+
+def _keys(game: str, learner: FoundLearner, name: str) -> tuple[str, ...]:
+    return parameter_key(game, name), f"learner.{name}", f"{learner.short_name}.{name}"
+
+
+def _require_annotations(game: str, learner: FoundLearner, values: Mapping[str, Any]) -> None:
+    """A value for a plain class attribute would otherwise be skipped, as if for another learner."""
+    if learner.hash is None:  # one of ours
+        return
+    owner = learner.cls.parameter_owner()
+    for name in sorted({*dir(owner)} - {*dir(conv_agents.Learner), *learner.cls.defaults(game)}):
+        value = getattr(owner, name, None)
+        if isinstance(value, int | float | str) and values.keys() & _keys(game, learner, name):
+            raise InputError(
+                f"{name} is a parameter of {learner.short_name} only if it is annotated: "
+                f"write `{name}: {type(value).__name__} = {value!r}`"
+            )
 
 
 def _typed(name: str, value: Any, default: Any) -> Any:

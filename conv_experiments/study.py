@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,8 @@ from pydantic import Field
 
 from conv_envs.settings import SETTINGS
 from conv_envs.validation import Checked, Count, InputError, check, unknown
-from conv_experiments.inputs import Inputs
+from conv_experiments.inputs import BACKSLASH_HINT, Inputs
+from conv_experiments.relevance import idle_settings
 from conv_experiments.store.cell import Cell, as_text
 from conv_experiments.trial import Seed, Trial
 
@@ -36,6 +38,12 @@ class _Variant(Checked):
     label: str
     runs: Runs
     grid: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Given(NamedTuple):
+    name: str
+    label: str  # of the variant that gave it a value, or "" for the study
+    is_axis: bool
 
 
 class Planned(NamedTuple):
@@ -78,7 +86,9 @@ class Study:
         except UnicodeDecodeError:
             raise InputError(f"{path} should be saved as UTF-8 text") from None
         except (tomllib.TOMLDecodeError, InputError) as error:
-            raise InputError(f"{path}: {error}") from None
+            escape = re.match("Invalid hex|Unescaped|Escaped character", str(error))
+            hint = f". A backslash begins an escape. {BACKSLASH_HINT}" if escape else ""
+            raise InputError(f"{path}: {error}{hint}") from None
         return cls(**dict(header), folder=file.absolute().parent)
 
     def with_runs(self, runs: int) -> Self:
@@ -102,22 +112,39 @@ class Study:
 
         planned: dict[str, Planned] = {}
         accepted: set[str] = set()
+        needs: dict[_Given, str | None] = {}  # None once it has applied to a cell
         for variant, own, own_axes in variants:
             axes = {name: values for name, values in grid.items() if name not in own} | own_axes
             accepted_here: set[str] = set()
             for values in itertools.product(*axes.values()):
                 point = dict(zip(axes, values, strict=True))
+                given = settings | own | point
                 try:
-                    trial = Trial.resolve(header.game, settings | own | point, inputs, strict=False)
+                    trial = Trial.resolve(header.game, given, inputs, strict=False)
                 except InputError as error:
                     raise InputError(f"{error}{_place(variant.label, point)}") from None
                 accepted_here |= trial.accepted
+                idle = idle_settings(trial.keywords, given)
+                for name in given:
+                    label = variant.label if name in own or name in own_axes else ""
+                    key = _Given(name, label, name in axes)
+                    needs[key] = idle.get(name) if needs.get(key, True) else None
                 cell = trial.cell(header.seed, variant.runs, variant.label)
                 planned.setdefault(cell.id, Planned(cell, trial, header.seed))
             Trial.require_accepted([*own, *own_axes], accepted_here)
             accepted |= accepted_here
         Trial.require_accepted([*settings, *grid], accepted)
+        _report_idle(needs, inputs)
         return list(planned.values())
+
+
+def _report_idle(needs: Mapping[_Given, str | None], inputs: Inputs) -> None:
+    for (name, label, is_axis), need in needs.items():
+        if need:
+            text = f"{name} applies to no cell: it needs {need}{_place(label, {})}"
+            if is_axis:
+                raise InputError(f"the axis {text}")
+            inputs.note(f"Note: {text}.")
 
 
 def _variants(header: _Header) -> Iterator[tuple[_Variant, dict[str, Any], dict[str, list[Any]]]]:
@@ -162,4 +189,4 @@ def _axes(grid: Mapping[str, Any]) -> dict[str, list[Any]]:
 def _place(label: str, point: Mapping[str, Any]) -> str:
     parts = [f"variant {label!r}"] if label else []
     parts += [f"{name}={as_text(value):.60}" for name, value in point.items()]
-    return f" [in {', '.join(parts)}]" if parts else ""
+    return f" [in {', '.join(parts)}]".replace("\n", " ") if parts else ""

@@ -237,3 +237,28 @@ def test_spoken_results_share_no_column_with_policies(tmp_path):
     with pytest.raises(InputError, match="all spoken"):
         both = [dataclasses.replace(recorder.result(), spoken=flag) for flag in (True, False)]
         save_results(tmp_path, "both", both)
+
+
+def test_masks_go_only_to_a_parameter_that_wants_them():
+    def second_argument(function):
+        seen.clear()
+        evaluate(lexicon(), function, 0, limit=1, hold=0)
+        return np.shape(seen[0])
+
+    def note(observations, second):
+        seen.append(second)
+        return agreed(observations)
+
+    seen = []
+    assert second_argument(lambda o, deterministic=True: note(o, deterministic)) == ()
+    assert second_argument(lambda o, *rest: note(o, len(rest) or rest)) == (0,)
+    assert second_argument(lambda o, action_masks=None: note(o, action_masks)) == (10, 3)
+    assert second_argument(note) == (10, 3)
+
+
+def test_a_recording_shorter_than_its_hold_has_a_history_but_no_time(tmp_path):
+    recorder = Recorder(lexicon(), agreed)
+    play(recorder, agreed, 30)
+    assert len(recorder.result().history.time) == 10
+    with pytest.raises(InputError, match="hold"):
+        save_results(tmp_path, "short", [recorder.finish()])

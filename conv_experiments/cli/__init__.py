@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from typing import Any, NoReturn
 
@@ -76,3 +77,5 @@ def main() -> None:
     """
     # Python's last search for garbage, through all of Numba, would be a fifth of a small run.
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's characters
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,6 +1,7 @@
 """`convzoo run GAME`: its flags. The work is in `running`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 import click
@@ -74,6 +75,16 @@ def _choices(annotation: Any) -> Iterator[str]:
         yield from [part] if get_origin(annotation) is Literal else _choices(part)
 
 
+def _list_depth(annotation: Any) -> int:
+    """1 for a list, 2 for a matrix, and otherwise 0."""
+    inner = max(map(_list_depth, get_args(annotation)), default=0)
+    return inner + (get_origin(annotation) is tuple)
+
+
+def _joined(separator: str, _context: Any, _option: Any, values: tuple[str, ...]) -> str | None:
+    return separator.join(values) if values else None
+
+
 def setting_options(model: type[GameSettings]) -> list[click.Parameter]:
     """The values stay text. The model converts and checks them, as it does in Python."""
     options: list[click.Parameter] = []
@@ -86,6 +97,11 @@ def setting_options(model: type[GameSettings]) -> list[click.Parameter]:
             text += f"  [default: {field.default}]"
         if field.annotation is bool:
             options.append(click.Option([flag(name)], is_flag=True, default=None, help=text))
+        elif depth := _list_depth(field.annotation):
+            join = partial(_joined, ",;"[depth - 1])
+            options.append(
+                click.Option([flag(name)], metavar="LIST", multiple=True, callback=join, help=text)
+            )
         else:
             options.append(click.Option([flag(name)], metavar="VALUE", help=text))
     return options

@@ -21,6 +21,7 @@ from conv_experiments.inputs import Inputs
 from conv_experiments.options import Options
 from conv_experiments.population import parameter_key
 from conv_experiments.progress import Progress
+from conv_experiments.relevance import idle_settings
 from conv_experiments.store import Cell, Store
 from conv_experiments.store.records import Failure, Record
 from conv_experiments.study import Planned
@@ -95,6 +96,8 @@ def _trial(game: str, values: dict[str, Any], parameters: Sequence[str], inputs:
             raise InputError(f"{name} is not a parameter of this learner: use {flag(name)}")
         allowed = {key.removeprefix("learner.") for key in trial.accepted if "." in key}
         Trial.require_accepted([name], allowed | advice.keys() & trial.accepted, "parameter")
+    for name, needs in idle_settings(trial.keywords, values).items():
+        inputs.note(f"Note: {flag(name)} does nothing here: it needs {needs}.")
     return trial
 
 

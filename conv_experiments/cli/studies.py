@@ -1,5 +1,6 @@
 """`convzoo sweep`, `report` and `reproduce`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -100,15 +101,16 @@ def _print_cells(out: Path, cells: list["Cell"]) -> None:
     from conv_experiments.cli.summary import censored_median, time_text
     from conv_experiments.cli.tables import assignments, print_table
     from conv_experiments.store import Store
-    from conv_experiments.store.cell import as_text
+    from conv_experiments.store.cell import as_text, shown_settings
 
     store, rows = Store(out), []
     committed = any(c.settings["committed_share"] or c.settings["committed_agents"] for c in cells)
-    for cell, names in list(zip(cells, _distinctions(cells), strict=True))[:CELLS_SHOWN]:
+    shown = [replace(c, settings=own) for c, own in zip(cells, shown_settings(cells), strict=True)]
+    for cell, named, names in zip(cells[:CELLS_SHOWN], shown, _distinctions(shown), strict=False):
         times = store.column(cell, "t90")
         rows.append(
             [
-                f"{cell.label} {assignments(cell.settings, names)}".strip(),
+                f"{cell.label} {assignments(named.settings, names)}".strip(),
                 as_text(cell.settings["observe"]) or "none",
                 f"{sum(time is not None for time in times):,} of {len(times):,}",
                 time_text(censored_median(times), cell) if times else "",

@@ -20,7 +20,7 @@ def connect(address: str) -> Any:
     try:
         import distributed
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'convention-zoo[dask]'") from None
+        raise InputError('a scheduler needs Dask: in a clone, pip install ".[dask]"') from None
     try:
         return distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -12,7 +12,7 @@ from conv_agents.result import History, Result
 from conv_envs.settings import SETTINGS
 from conv_envs.validation import InputError, unknown
 from conv_experiments import statistics
-from conv_experiments.report.drawing import Line, Panel, draw
+from conv_experiments.report.drawing import Line, Panel, draw, one_font_note
 from conv_experiments.statistics import Times
 
 MEASURES = ("adoption", "efficacy")
@@ -80,6 +80,7 @@ def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel
     return [time_panel(name, [each[name] for each in lines], "", unit) for name in MEASURES]
 
 
+@one_font_note()
 def plot_runs(results: Sequence[Result], path: str | PathLike[str], title: str = "") -> Path:
     """Draw adoption and efficacy over time for runs of one setting, in the format of `path`."""
     file = Path(path)

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +49,7 @@ class Document:
     sections: list[Section] = field(default_factory=list)
 
 
+LATEX_CELL_WIDTH = 32  # characters
 _LATEX = {
     **{sign: rf"\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -70,6 +72,13 @@ def latex_text(text: str) -> str:
     return re.sub(r"^[\[*]|-(?=-)", r"{\g<0>}", escaped)
 
 
+def latex_cell(text: str) -> str:
+    """A table's entry, on several lines if it is long."""
+    lines = [latex_text(line) for line in textwrap.wrap(text, LATEX_CELL_WIDTH)]
+    joined = r" \\ ".join(lines)
+    return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{joined}\end{{tabular}}" if lines[1:] else joined
+
+
 def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*<|$&~]|\](?=[(\[:])|\b_|_\b", r"\\\g<0>", _one_line(text))
 
@@ -81,7 +90,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(latex=latex_text, markdown=markdown_text)
+_TEMPLATES.filters.update(latex=latex_text, latex_cell=latex_cell, markdown=markdown_text)
 
 
 def write_document(document: Document, path: Path) -> Path:

@@ -1,8 +1,12 @@
 """Turn panels of lines into figure files. Nothing here knows what the lines mean."""
 
 import math
+import re
+import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -73,6 +77,24 @@ def spans_decades(values: Iterable[float]) -> bool:
     """Whether a linear axis would squeeze the smaller of these values together."""
     positive = [value for value in values if value > 0]
     return bool(positive) and max(positive) > 15 * min(positive)
+
+
+@contextmanager
+def one_font_note() -> Iterator[None]:
+    """Put one note in place of Matplotlib's warning for each missing glyph of each figure."""
+    about_fonts = "Glyph .* missing from|Matplotlib currently does not support"
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", about_fonts)
+        yield
+    others = [each for each in caught if not re.match(about_fonts, str(each.message))]
+    for each in others:
+        warnings.showwarning(each.message, each.category, each.filename, each.lineno)
+    if len(others) < len(caught):
+        print(
+            "Note: the figures' font lacks some characters of your labels, and shows boxes for "
+            "them. Set font.family in a matplotlibrc file to a font that has them.",
+            file=sys.stderr,
+        )
 
 
 def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: str = "") -> None:

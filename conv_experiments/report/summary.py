@@ -12,7 +12,7 @@ from conv_experiments.report.samples import Sample, samples_of
 from conv_experiments.report.traits import describe, grouped
 from conv_experiments.statistics import Estimate
 from conv_experiments.store import Results, load
-from conv_experiments.store.cell import as_text
+from conv_experiments.store.cell import as_text, shown_settings
 
 ALL_PAIRS_UP_TO = 6  # learners in one setting; more are each compared with the first
 
@@ -86,7 +86,7 @@ def _frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
 
 def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:
     rows = []
-    for sample in samples:
+    for sample, settings in zip(samples, shown_settings([s.cell for s in samples]), strict=True):
         cell, measure = sample.cell, "spoken_" * sample.cell.spoken
         row: dict[str, Any] = {
             "cell": cell.id,
@@ -103,7 +103,7 @@ def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:
         for name, estimate in sample.estimates.items():
             row |= _columns(name if name == "efficacy" else measure + name, estimate)
         row["seconds"] = float(sample.runs["seconds"].sum())
-        for name, value in cell.settings.items():
+        for name, value in settings.items():
             column = f"setting.{name}" if name in row else name
             row[column] = as_text(value) if isinstance(value, list | dict) else value
         rows.append(row)

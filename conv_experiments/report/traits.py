@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from conv_envs.settings import SETTINGS
 from conv_experiments.store import Cell
-from conv_experiments.store.cell import as_text
+from conv_experiments.store.cell import as_text, shown_settings
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -16,6 +16,7 @@ Value = float | str
 INCIDENTAL = ("limit", "max_cycles", "play_on", "study_seed", "max_neighbours", "render_mode")
 SEEN_BY_LEARNER = ("observe", "masks")
 GENERATOR_SETTINGS = ("n_agents", "mean_degree", "rewire")
+RULES = "rules version"
 
 
 class Traits(dict[str, Value]):
@@ -57,8 +58,9 @@ def plain_value(value: Any) -> Value:
 
 def traits_of(cells: Sequence[Cell]) -> list[Traits]:
     """The traits of each of one game's cells. No two cells have the same."""
-    of_game = {*SETTINGS[cells[0].game].model_fields, "hold"} - {*SEEN_BY_LEARNER, *INCIDENTAL}
-    values = [_values(cell) for cell in cells]
+    of_game = {*SETTINGS[cells[0].game].model_fields, "hold", RULES}
+    of_game -= {*SEEN_BY_LEARNER, *INCIDENTAL}
+    values = list(map(_values, cells, shown_settings(cells)))
     traits = [Traits() for _ in cells]
     everyone = range(len(cells))
 
@@ -84,11 +86,13 @@ def traits_of(cells: Sequence[Cell]) -> list[Traits]:
     return traits
 
 
-def _values(cell: Cell) -> dict[str, Value]:
-    values = {name: plain_value(value) for name, value in cell.settings.items() if name != "advice"}
+def _values(cell: Cell, settings: Mapping[str, Any]) -> dict[str, Value]:
+    values = {name: plain_value(value) for name, value in settings.items() if name != "advice"}
     values["learner"] = f"{values['learner']}{' + advice' if cell.settings.get('advice') else ''}"
     if cell.identity.get("network"):  # a given network's size is no setting
         values = {name: value for name, value in values.items() if name not in GENERATOR_SETTINGS}
+    if "rules" in cell.identity:
+        values[RULES] = str(cell.identity["rules"])
     return values | {"label": cell.label, "cell": cell.id}
 
 

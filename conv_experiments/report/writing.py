@@ -11,6 +11,7 @@ from typing import Any
 from conv_envs.validation import InputError
 from conv_experiments.report import tables
 from conv_experiments.report.document import Document, Section, write_csv, write_document
+from conv_experiments.report.drawing import one_font_note
 from conv_experiments.report.figures import game_figures
 from conv_experiments.report.samples import MAX_HISTORIES, Sample, samples_of
 from conv_experiments.report.summary import comparison_frame, comparisons, summary_frame
@@ -72,7 +73,8 @@ def _as_spoken(parts: Sequence[Any]) -> list[Any]:
 @contextmanager
 def writing_into(folder: Path) -> Iterator[None]:
     try:
-        yield
+        with one_font_note():
+            yield
     except StoreError:
         raise
     except OSError as error:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -34,6 +36,21 @@ class Cell:
         return digest([self.key, self.label])
 
 
+def shown_settings(cells: Sequence[Cell]) -> list[dict[str, Any]]:
+    """Each cell's settings, with one name for each network, and one network for each name."""
+    networks = [cell.identity.get("network") for cell in cells]
+    names: dict[str, str] = {}
+    for cell, hashed in zip(cells, networks, strict=True):
+        name = as_text(cell.settings.get("network"))
+        names.setdefault(hashed or name, name)
+    uses = Counter(names.values())
+    shown = {key: f"{name} ({key[:8]})" if uses[name] > 1 else name for key, name in names.items()}
+    return [
+        cell.settings | {"network": shown[hashed]} if hashed else cell.settings
+        for cell, hashed in zip(cells, networks, strict=True)
+    ]
+
+
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -51,5 +68,10 @@ def as_text(value: Any) -> str:
     """A setting's value as it is typed on the command line."""
     if isinstance(value, list | tuple):
         nested = any(isinstance(item, list | tuple) for item in value)
-        return (";" if nested else ",").join(map(as_text, value))
+        return ";".join(map(as_text, value)) if nested else ",".join(map(_quoted, value))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _quoted(item: Any) -> str:
+    text = as_text(item)
+    return '"' + text.replace('"', '""') + '"' if "," in text else text

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conv_agents.result import History
-from conv_experiments.store.cell import Cell, as_text
+from conv_experiments.store.cell import Cell, as_text, shown_settings
 from conv_experiments.store.database import transaction
 from conv_experiments.store.records import unpack_history
 
@@ -105,7 +105,9 @@ def read_cells(database: sqlite3.Connection) -> list[Cell]:
 def _frame(rows: list[Any], cells: Sequence[Cell]) -> "pl.DataFrame":
     import polars as pl
 
-    described = [{"game": cell.game} | cell.settings for cell in cells]
+    described = [
+        {"game": c.game} | own for c, own in zip(cells, shown_settings(cells), strict=True)
+    ]
     names = dict.fromkeys(name for each in described for name in each if name not in RUN_COLUMNS)
     settings = pl.DataFrame(
         [

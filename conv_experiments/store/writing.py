@@ -3,10 +3,9 @@
 import json
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from queue import Queue
@@ -14,11 +13,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from conv_agents.result import Result
 from conv_envs.validation import InputError
-from conv_experiments.store.cell import Cell, digest, plain
+from conv_experiments.store.cell import Cell
 from conv_experiments.store.database import StoreError, transaction
-from conv_experiments.store.reading import RUN_COLUMNS, read_cells
+from conv_experiments.store.reading import read_cells
 from conv_experiments.store.records import Failure, Record
 
 
@@ -60,11 +58,10 @@ class Store:
             )
 
     def add(self, cell: Cell, records: Iterable[Record] = ()) -> None:
-        """Add a cell beside the study's. It supersedes one with the same label and settings."""
+        """Add a cell beside the study's. It supersedes one with its label, settings and network."""
         with transaction(self.folder, write=True) as database:
             for other in read_cells(database):
-                alike = (other.label, other.game, other.settings)
-                if alike == (cell.label, cell.game, cell.settings) and other.id != cell.id:
+                if _slot(other) == _slot(cell) and other.id != cell.id:
                     database.execute(
                         "UPDATE cells SET current = 0, added = 0 WHERE id = ?", [other.id]
                     )
@@ -81,7 +78,7 @@ class Store:
                 done[run] = True
         return done
 
-    def column(self, cell: Cell, name: Literal["t90", "specificity"]) -> list[Any]:
+    def column(self, cell: Cell, name: Literal["t90", "specificity", "t_takeover"]) -> list[Any]:
         """One figure of each stored run."""
         query = f"SELECT {name} FROM runs WHERE key = ? AND run < ?"
         with transaction(self.folder) as database:
@@ -124,6 +121,10 @@ class Store:
             last.result()
 
 
+def _slot(cell: Cell) -> tuple[Any, ...]:
+    return cell.label, cell.game, cell.settings, cell.identity.get("network")
+
+
 def _put_cell(database: sqlite3.Connection, cell: Cell, position: int, added: bool) -> None:
     described = [cell.label, cell.game, json.dumps(cell.settings), json.dumps(cell.identity)]
     database.execute(
@@ -153,43 +154,3 @@ def _put_failures(
         "INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?)",
         [(cell.key, *failure) for failure in failures],
     )
-
-
-def save_results(
-    folder: str | PathLike[str],
-    label: str,
-    results: Iterable[Result],
-    settings: Mapping[str, Any] | None = None,
-    seeds: Iterable[int] | None = None,
-) -> Cell:
-    """Add results from `train` or an outside trainer to a folder, as a cell of their own.
-
-    `settings` describe them in the report, and `learner` is the label unless it is among them.
-    Hand over all the cell's runs at once: a later call with the same label and settings
-    supersedes this one, whose runs are then kept but no longer reported.
-    """
-    results = list(results)
-    if not results or not all(isinstance(result, Result) for result in results):
-        raise InputError("results should be a list of one or more Result objects")
-    if not isinstance(label, str) or not label.strip():
-        raise InputError(f"label should be some text (got {label!r})")
-    if len({(result.game, result.observed, result.limit) for result in results}) > 1:
-        raise InputError("results of one cell should share their game, observed blocks and limit")
-    if len({result.spoken for result in results}) > 1:
-        raise InputError("results of one cell should all measure policies, or all spoken lexicons")
-    known = [None] * len(results) if seeds is None else [int(seed) for seed in seeds]
-    if len(known) != len(results) or any(not 0 <= (seed or 0) < 2**63 for seed in known):
-        raise InputError(f"seeds should be {len(results)} numbers from 0 to 2**63 - 1")
-    if taken := sorted(set(settings or ()) & set(RUN_COLUMNS) - {"limit"}):
-        raise InputError(f"settings can't be named {', '.join(taken)}: each run has that column")
-
-    first = results[0]
-    records = [Record.of(result, run, known[run]) for run, result in enumerate(results)]
-    described = {"learner": label, "advice": False, **(settings or {})}
-    described |= {"observe": first.observed, "limit": first.limit}
-    cell = Cell(label, first.game, plain(described), {}, len(records))
-    content = digest([repr(record._replace(seconds=0)) for record in records])
-    identity: dict[str, Any] = {"results": content}
-    cell = replace(cell, identity=identity | {"spoken": True} if first.spoken else identity)
-    Store(folder).add(cell, records)
-    return cell

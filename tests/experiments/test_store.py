@@ -3,6 +3,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 from experiments.support import SMALL, contents, small
@@ -10,8 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conv_agents.result import History
-from conv_envs import InputError
+from conv_envs import InputError, NetworkCoordinationEnv
+from conv_envs.network import Network
 from conv_experiments import Trial, load, save_results, sweep
+from conv_experiments.report import compare
 from conv_experiments.store import FILE_NAME
 from conv_experiments.store.records import Record
 
@@ -131,3 +134,30 @@ def test_another_file_is_refused_and_left_alone(here, script, message):
         with pytest.raises(InputError, match=message):
             action(here)
     assert (here / FILE_NAME).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "network",
+    [nx.karate_club_graph, lambda: Network.from_networkx(nx.path_graph(9)), lambda: Path("f.txt")],
+)
+def test_saved_results_know_their_network_as_a_sweep_does(here, results, network):
+    Path("f.txt").write_text("a b\nb c\n")
+    sweep(small(1, network=network()), "out", jobs=1)
+    for env in [NetworkCoordinationEnv(network=network()) for _ in range(2)]:
+        save_results("out", "mine", results, {**dict(env.settings), "hold": 2})
+    assert len(load("out").runs) == 1 + 3
+    assert compare("out").select("baseline", "other").rows() == [("gist-q", "mine")]
+
+
+def test_an_edited_graph_supersedes_nothing(here, results):
+    graph = nx.karate_club_graph()
+    save_results("out", "mine", results, {"network": graph})
+    graph.remove_edge(0, 1)
+    save_results("out", "mine", results, {"network": graph})
+    assert load("out").runs["network"].value_counts()["count"].to_list() == [3, 3]
+    assert compare("out").is_empty()
+
+
+def test_an_address_is_no_setting(here, results):
+    with pytest.raises(InputError, match="schedule should be a number or text"):
+        save_results("out", "mine", results, {"schedule": lambda time: 0.1})

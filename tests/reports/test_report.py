@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conv_envs.validation import InputError
-from conv_experiments.report import write_report
-from conv_experiments.report.document import latex_text, markdown_text, write_csv
+from conv_experiments.report import plot_runs, write_report
+from conv_experiments.report.document import latex_cell, latex_text, markdown_text, write_csv
 from conv_experiments.store import Store
 
 HOSTILE = r'=1+1 <script>alert("x")</script> $\bad{$ 50% & _a_'
@@ -38,7 +38,7 @@ def test_labels_stay_text_in_every_file(folder):
         first = read_csv(folder.path / name)[0]
         assert (first["label"], first["learner"]) == ("'" + HOSTILE, "'@a")
     latex = (folder.path / "summary.tex").read_text("utf-8")
-    assert r"\$\textbackslash{}bad\{\$ 50\% \& \_a\_ & gist" in latex
+    assert r"} \\ \$\textbackslash{}bad\{\$ 50\% \& \_a\_\end{tabular} & gist" in latex
     assert "\n{[}b] & gist" in latex
 
     links = re.findall(r'(?:src|href)="([^"]{0,22})', text)
@@ -104,3 +104,16 @@ def test_markdown_text():
 def test_latex_text_has_no_live_character(text):
     rest = re.sub(r"\\text[a-z]+\{\}|\\[&%$#_{}]|\{[-\[*]\}", ".", latex_text(text))
     assert not re.search(r"[\\{}$&#^_%~\n]|^\s*[\[*]|--", rest)
+
+
+def test_long_names_take_several_lines_in_latex():
+    expected = r"\begin{tabular}[t]{@{}l@{}}" + "a" * 32 + r" \\ aaa\end{tabular}"
+    assert latex_cell("a" * 35) == expected
+
+
+@pytest.mark.filterwarnings("error")
+def test_missing_glyphs_get_one_note(folder, run, capsys):
+    write_report(folder.add([3], "日本語").path)
+    assert capsys.readouterr().err.count("font lacks") == 1
+    plot_runs([run(3)], folder.path / "plot.png", "日本語")
+    assert capsys.readouterr().err.count("font lacks") == 1

@@ -3,7 +3,7 @@
 import pytest
 
 from conv_experiments.report import compare, summarise
-from conv_experiments.store import load, save_results
+from conv_experiments.store import Cell, load, save_results
 
 
 def test_a_cell_with_censored_and_failed_runs(folder):
@@ -94,4 +94,29 @@ def test_an_outside_trainer_is_compared_with_ours(folder, run):
     save_results(folder.path, "PPO", [run(40)] * 6)
     assert compare(folder.path).select("baseline", "other", "speed_up").rows() == [
         ("q", "PPO", 0.25)
+    ]
+
+
+def add_identified(folder, learner, name, **identity):
+    settings = {"learner": learner, "network": name, "observe": [], "limit": 100}
+    folder.add_cell(Cell("", "coordination", settings, identity, 1), [5])
+
+
+def test_networks_are_matched_by_content_not_by_name(folder):
+    add_identified(folder, "q", "f.txt", network="a" * 64)
+    add_identified(folder, "voter", "f.txt", network="b" * 64)
+    add_identified(folder, "gist-q", "./f.txt", network="a" * 64)
+    assert compare(folder.path).select("setting", "baseline", "other").rows() == [
+        ("network=f.txt (aaaaaaaa)", "q", "gist-q")
+    ]
+    names = ["f.txt (aaaaaaaa)", "f.txt (bbbbbbbb)", "f.txt (aaaaaaaa)"]
+    assert summarise(folder.path)["network"].to_list() == names
+    assert load(folder.path).runs["network"].to_list() == names
+
+
+def test_versions_of_the_rules_are_not_compared(folder):
+    for learner, rules in (("q", 1), ("voter", 2), ("gist-q", 1)):
+        add_identified(folder, learner, "ring", rules=rules)
+    assert compare(folder.path).select("setting", "baseline", "other").rows() == [
+        ("rules version=1", "q", "gist-q")
     ]
