@@ -27,6 +27,8 @@ from conv_envs.validation import Count, Real
 
 # Confidences are 10 ** exponent. The ceiling leaves room in float32 for sums over 1e10 edges.
 LOWEST, HIGHEST = -36.0, 28.0
+# Silent neighbours count as zeros, and so drain the scores. They stop here, short of all ties.
+FAINTEST = float(np.finfo(np.float32).tiny)
 # What is published now shows in the observation after next.
 LAG = 2
 
@@ -125,6 +127,8 @@ def _listen(
     """The weighted mean over the neighbourhood, with the weights of equation 4."""
     for i in range(first, last):
         row = scores[i, concept[i]]
+        if lanes.row_max(values[i]) + own_weight[i] * lanes.row_max(row) < FAINTEST:
+            continue
         for start in range(0, len(row), lanes.WIDTH):
             own = lanes.scale(lanes.load(row, start, 0), own_weight[i])
             lanes.store(row, start, lanes.add(own, lanes.load(values[i], start, 0)))

@@ -111,3 +111,9 @@ def test_the_boldest_confidences_stay_finite_around_a_hub():
 def test_fewer_words_than_concepts_are_all_used():
     env = LexiconGameEnv(n_agents=30, mean_degree=6, n_concepts=4, n_words=2, homonyms=True)
     assert train(env, Consensus(env), seed=0, limit=100).specificity == 0.5
+
+
+def test_silent_neighbours_do_not_drain_a_lexicon_away():
+    env = LexiconGameEnv(n_agents=60, n_concepts=3, n_words=3, committed_share=0.5)
+    result = train(env, Consensus(env, patience=None), seed=0, limit=200, play_on=True)
+    assert result.history.adoption[10:].min() == 1
