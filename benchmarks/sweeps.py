@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100_000, help="size of the large sweep")
     parser.add_argument("--repeats", type=int, default=7, help="of each start-up time")
     options = parser.parse_args()
-    runs, fewer = options.runs, max(2, options.runs // 10)
+    runs, fewer = options.runs, max(2, options.runs // 5)
 
     imports, run, help_ = start_up_seconds(
         [IMPORTS, [*CONVZOO, "run", "coordination"], [*CONVZOO, "--help"]], options.repeats
@@ -89,14 +89,15 @@ def main() -> None:
         study = Path(folder) / "short.toml"
         study.write_text(STUDY)
         bare = bare_run_seconds(study, min(runs, SAMPLE))
-        small, two, one = sweep(study, fewer, 2), sweep(study, runs, 2), sweep(study, runs, 1)
+        small, two, one = sweep(study, fewer, 2), sweep(study, runs, 2), sweep(study, fewer, 1)
 
     core_seconds = 2 * two.seconds
     rows = {
         "One short run in a plain loop": f"{1000 * bare:.1f} ms",
-        f"{runs:,} of them on 1 core": f"{one.seconds:.1f} s",
+        f"{fewer:,} of them on 1 core": f"{one.seconds:.1f} s",
+        f"{fewer:,} of them on 2 cores": f"{small.seconds:.1f} s",
+        "2 cores against 1": f"{one.seconds / small.seconds:.2f} times",
         f"{runs:,} of them on 2 cores": f"{two.seconds:.1f} s",
-        "2 cores against 1": f"{one.seconds / two.seconds:.2f} times",
         "Share of the 2 cores' time spent in runs": f"{runs * bare / core_seconds:.0%}",
         "The same, counting only rounds played": f"{two.playing / core_seconds:.0%}",
         "The parent process's use of a core": f"{two.parent_cpu / two.seconds:.1%}",
