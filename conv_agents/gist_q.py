@@ -59,12 +59,16 @@ class GistQ(ValueLearner):
 @helper
 def _values(b: np.ndarray, c: np.ndarray, p: np.ndarray, q: np.ndarray) -> None:
     """Equation 1: Q[j] = b[j] + c[j] . p[-j]."""
-    for start in range(0, len(q), lanes.WIDTH):
-        total = lanes.load(b, start, 0)
+    if len(p) <= lanes.WIDTH:
+        total = lanes.load(b, 0, 0)
         for k in range(len(p)):
-            if len(p) <= lanes.WIDTH or p[k] != 0:  # with many actions, most of the gist is 0
-                total = lanes.add(total, lanes.scale(lanes.load(c[k], start, 0), p[k]))
-        lanes.store(q, start, total)
+            total = lanes.add(total, lanes.scale(lanes.load(c[k], 0, 0), p[k]))
+        lanes.store(q, 0, total)
+        return
+    lanes.copy_row(b, q)
+    for k in range(len(p)):
+        if p[k] != 0:  # with many actions, most of the gist is 0
+            lanes.add_row(c[k], p[k], q)
 
 
 @per_agent
@@ -92,6 +96,6 @@ def _update(
         b[i, s, a] += d
         q[i, s, a] += d
         for k in range(len(p)):
-            if k != a:
+            if k != a and p[k] != 0:
                 c[i, s, k, a] += d * p[k]
                 q[i, s, a] += d * p[k] * p[k]

@@ -162,6 +162,13 @@ def copy_row(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @helper
+def add_row(source: np.ndarray, factor: float, target: np.ndarray) -> None:
+    """target += factor * source."""
+    for start in range(0, len(target), WIDTH):
+        store(target, start, add(load(target, start, 0), scale(load(source, start, 0), factor)))
+
+
+@helper
 def row_max(row: np.ndarray) -> float:
     best = largest(load(row, 0, -np.inf))
     for start in range(WIDTH, len(row), WIDTH):

@@ -14,6 +14,7 @@ from numba.core import cgutils
 from conv_envs.jit import helper, index, intrinsic
 
 AHEAD = 16  # agents
+LINE = 64  # bytes
 
 
 @intrinsic
@@ -33,11 +34,14 @@ def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
 
 @helper
 def fetch(array: np.ndarray, i: int, j: int) -> None:
-    """Fetch `array[i, j]`: a number, or both ends of a row."""
-    offset = i * array.strides[0] + j * array.strides[1]
+    """Fetch `array[i, j]`: a number or a row."""
+    offset, size = i * array.strides[0] + j * array.strides[1], array.strides[1]
     _prefetch(array, offset)
     if array.ndim > 2:
-        _prefetch(array, offset + array.strides[1] - 1)
+        _prefetch(array, offset + size - 1)
+    if size > LINE:
+        for inside in range(LINE, size, LINE):
+            _prefetch(array, offset + inside)
 
 
 @helper
