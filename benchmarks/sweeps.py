@@ -23,7 +23,7 @@ from conv_experiments import Study, load, run_seed
 CONVZOO = [sys.executable, "-m", "conv_experiments"]
 IMPORTS = [sys.executable, "-c", "import pettingzoo, gymnasium, numpy, networkx, numba, scipy"]
 STUDY = 'game = "coordination"\n[settings]\nn_agents = 100\nmean_degree = 10\nlimit = 100\n'
-SAMPLE = 500
+SAMPLE, TURNS = 500, 3
 
 
 class Sweep(NamedTuple):
@@ -89,14 +89,16 @@ def main() -> None:
         study = Path(folder) / "short.toml"
         study.write_text(STUDY)
         bare = bare_run_seconds(study, min(runs, SAMPLE))
-        small, two, one = sweep(study, fewer, 2), sweep(study, runs, 2), sweep(study, fewer, 1)
+        # In turns, since a shared machine's speed drifts.
+        turns = [(sweep(study, fewer, 1), sweep(study, fewer, 2)) for _ in range(TURNS)]
+        small, two = turns[0][1], sweep(study, runs, 2)
 
     core_seconds = 2 * two.seconds
     rows = {
         "One short run in a plain loop": f"{1000 * bare:.1f} ms",
-        f"{fewer:,} of them on 1 core": f"{one.seconds:.1f} s",
-        f"{fewer:,} of them on 2 cores": f"{small.seconds:.1f} s",
-        "2 cores against 1": f"{one.seconds / small.seconds:.2f} times",
+        f"{fewer:,} of them on 1 core": ", ".join(f"{a.seconds:.1f} s" for a, _ in turns),
+        f"{fewer:,} of them on 2 cores": ", ".join(f"{b.seconds:.1f} s" for _, b in turns),
+        "2 cores against 1": f"{statistics.median(a.seconds / b.seconds for a, b in turns):.2f}",
         f"{runs:,} of them on 2 cores": f"{two.seconds:.1f} s",
         "Share of the 2 cores' time spent in runs": f"{runs * bare / core_seconds:.0%}",
         "The same, counting only rounds played": f"{two.playing / core_seconds:.0%}",
