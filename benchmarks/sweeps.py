@@ -18,12 +18,12 @@ from typing import NamedTuple
 
 import psutil
 
-from conv_experiments import Study, load, run_seed
+from conv_experiments import load
 
 CONVZOO = [sys.executable, "-m", "conv_experiments"]
 IMPORTS = [sys.executable, "-c", "import pettingzoo, gymnasium, numpy, networkx, numba, scipy"]
 STUDY = 'game = "coordination"\n[settings]\nn_agents = 100\nmean_degree = 10\nlimit = 100\n'
-SAMPLE, TURNS = 500, 3
+TURNS = 3
 
 
 class Sweep(NamedTuple):
@@ -53,16 +53,6 @@ def sweep(study: Path, runs: int, jobs: int) -> Sweep:
         return Sweep(seconds, cpu, peak, size, results["seconds"].sum())
 
 
-def bare_run_seconds(study: Path, count: int) -> float:
-    """A run in a plain loop, with its network and learner, and with nothing scheduled or stored."""
-    trial = Study.load(study).plan()[0].trial
-    trial.run(0)
-    started = time.perf_counter()
-    for run in range(count):
-        trial.run(run_seed(0, run))
-    return (time.perf_counter() - started) / count
-
-
 def start_up_seconds(commands: list[list[str]], repeats: int) -> list[float]:
     """Medians, taken in turns. The first turn fills the caches and is not counted."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
@@ -88,20 +78,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         study = Path(folder) / "short.toml"
         study.write_text(STUDY)
-        bare = bare_run_seconds(study, min(runs, SAMPLE))
         # In turns, since a shared machine's speed drifts.
         turns = [(sweep(study, fewer, 1), sweep(study, fewer, 2)) for _ in range(TURNS)]
         small, two = turns[0][1], sweep(study, runs, 2)
 
     core_seconds = 2 * two.seconds
     rows = {
-        "One short run in a plain loop": f"{1000 * bare:.1f} ms",
         f"{fewer:,} of them on 1 core": ", ".join(f"{a.seconds:.1f} s" for a, _ in turns),
         f"{fewer:,} of them on 2 cores": ", ".join(f"{b.seconds:.1f} s" for _, b in turns),
         "2 cores against 1": f"{statistics.median(a.seconds / b.seconds for a, b in turns):.2f}",
         f"{runs:,} of them on 2 cores": f"{two.seconds:.1f} s",
-        "Share of the 2 cores' time spent in runs": f"{runs * bare / core_seconds:.0%}",
-        "The same, counting only rounds played": f"{two.playing / core_seconds:.0%}",
+        "Share of the 2 cores' time spent playing rounds": f"{two.playing / core_seconds:.0%}",
         "The parent process's use of a core": f"{two.parent_cpu / two.seconds:.1%}",
         f"Peak memory of all processes, {fewer:,} runs": f"{small.peak_bytes / 1e6:,.0f} MB",
         f"Peak memory of all processes, {runs:,} runs": f"{two.peak_bytes / 1e6:,.0f} MB",
