@@ -49,6 +49,9 @@ def run_game(
         if plot:
             require_writable("--plot", plot, (".png", ".pdf", ".svg"))
         if animate:
+            from conv_envs.rendering.picture import require_drawable
+
+            require_drawable(trial.settings["n_agents"])
             require_writable("--animate", animate, (".gif",))
         planned = Planned(trial.cell(seed, runs), trial, seed)
         records, tally = _play(planned, jobs, out, bool(plot), progress)

@@ -3,12 +3,14 @@ import pickle
 import networkx as nx
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 from conv_agents import Animation, Consensus, train
 from conv_envs import InputError, LexiconGameEnv, Network, NetworkCoordinationEnv
 from conv_envs.rendering.layout import layout
 from conv_envs.rendering.picture import COLOURS, OTHER, Palette
+from conv_experiments.cli import main
 
 
 def pixels(frame, colour):
@@ -97,3 +99,10 @@ def test_too_many_agents_to_draw_are_refused_before_the_run(tmp_path):
         Animation(NetworkCoordinationEnv(n_agents=60_000))
     with pytest.raises(InputError, match="nothing to save"):
         Animation(NetworkCoordinationEnv()).save(tmp_path / "run.gif")
+
+
+def test_the_command_line_refuses_a_crowded_animation_before_it_plays(tmp_path):
+    flags = ["--n-agents", "60000", "--limit", "1", "--animate", str(tmp_path / "run.gif")]
+    outcome = CliRunner().invoke(main, ["run", "coordination", *flags])
+    assert (outcome.exit_code, outcome.stdout) == (2, "")
+    assert "at most 50,000 agents" in outcome.stderr
