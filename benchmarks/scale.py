@@ -5,16 +5,15 @@ memory includes the interpreter and making the network.
 """
 
 import argparse
-import multiprocessing
 import os
 import resource
 import tempfile
 import time
 import zlib
-from concurrent.futures import ProcessPoolExecutor
 
 import numba
 import numpy as np
+from networks import in_fresh_process
 
 from conv_agents import GistQ, MultipleQ, TeacherStudent, train
 from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
@@ -41,14 +40,9 @@ def _play(work, threads, plays, settings):
     return 1e9 * result.seconds / result.plays, peak, zlib.crc32(result.history.efficacy)
 
 
-def apart(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def play(work, threads=1, plays=20_000_000, **settings):
     """(nanoseconds a play, peak GB, a checksum of the history)."""
-    return apart(_play, work, threads, plays, settings)
+    return in_fresh_process(_play, work, threads, plays, settings)
 
 
 @numba.njit
@@ -102,14 +96,14 @@ def main():
             curves.setdefault(f"{work}, {cores} cores", []).append(every[0])
             print(f"| {work} | {size:,} | {one[0]:.0f} | {every[0]:.0f} | {every[1]:.2f} |")
     with tempfile.TemporaryDirectory() as folder:
-        apart(write_edge_list, path := f"{folder}/edges.txt")
+        in_fresh_process(write_edge_list, path := f"{folder}/edges.txt")
         for work in (coordination, lexicon):
             cost, peak, _ = play(work, cores, network=path)
             print(f"| {work}, from a file | {SIZES[-1]:,} | | {cost:.0f} | {peak:.2f} |")
     cost, peak, _ = play(advice, cores, n_agents=100_000)
     print(f"| {advice} | 100,000 | | {cost:.0f} | {peak:.2f} |")
     curves["fetching 20 random rows, and nothing else"] = floor = [
-        apart(fetch_cost, size) for size in SIZES
+        in_fresh_process(fetch_cost, size) for size in SIZES
     ]
     print("\nFetching 20 random rows, ns:", ", ".join(f"{cost:.0f}" for cost in floor))
 

@@ -44,6 +44,7 @@ class Consensus(Learner):
 
     needs = ("values",)
     publishes = "score"
+    changes_one_row = True  # except when it proposes
 
     spread: Weight = 5.0
     period: Count = 40
@@ -109,7 +110,7 @@ class Consensus(Learner):
         return self.scores
 
     def changed_rows(self, observation: Observation) -> np.ndarray | None:
-        return observation.concept if self._rounds and type(self) is Consensus else None
+        return super().changed_rows(observation) if self._rounds else None
 
     def _propose(self, patience: int) -> None:
         self._rounds = 0

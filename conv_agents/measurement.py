@@ -30,9 +30,9 @@ class Measurement:
         self._is_lexicon = core.settings.game == "lexicon"
         # Time counts the steps before this one, but the episodes up to and including this one.
         self._first_time = int(self._is_lexicon)
-        self._last_time = limit - 1 + self._first_time
+        last_time = limit - 1 + self._first_time
         self._t80, self._t90, self._takeover = (
-            Crossing(threshold, hold, self._last_time) for threshold in (0.8, 0.9, 0.9)
+            Crossing(threshold, hold, last_time) for threshold in (0.8, 0.9, 0.9)
         )
         self._adoption, self._efficacy, self._specificity = array("d"), array("d"), array("d")
         self._lexicons: np.ndarray | None = None

@@ -57,11 +57,13 @@ class TeacherStudent(Learner):
     def act(self, observation: Observation) -> np.ndarray:
         actions, teachers = np.array(self.learner.act(observation)), self._teachers
         teachers.restock(self.stream.tick())
+        votes = np.zeros(self.n_actions, np.float32)
+        last_asked_by = np.full(self.n_agents, -1, np.int32)
         _advise(
             self.stream.tick(), np.ascontiguousarray(self.action_values()),
             self.visits, observation.concept, observation.mask, observation.committed,
             self.network.degree, teachers.stock, teachers.left, teachers.rate, teachers.no_call,
-            self.asks_left, self.gives_left, actions,
+            self.asks_left, self.gives_left, actions, votes, last_asked_by,
         )  # fmt: skip
         return actions
 
@@ -114,27 +116,14 @@ def _asks(chance: float, v: float, n_visit: int) -> bool:
     return chance < p_ask(v, n_visit)
 
 
-@kernel
-def _advise(
-    tick: int, q: np.ndarray, visits: np.ndarray, concept: np.ndarray, mask: np.ndarray,
-    committed: np.ndarray, degree: np.ndarray, stock: np.ndarray, left: np.ndarray,
-    rate: np.ndarray, no_call: np.ndarray, asks_left: np.ndarray, gives_left: np.ndarray,
-    actions: np.ndarray,
-) -> None:  # fmt: skip
-    """Algorithms 2 and 3. Students go in a fixed order, since they share the teachers' budgets."""
-    _ask_in_turn(
-        tick, q, visits, concept, mask, committed, degree, stock, left, rate, no_call, asks_left,
-        gives_left, actions, np.zeros(q.shape[2], np.float32), np.full(len(q), -1, np.int32),
-    )  # fmt: skip
-
-
 @helper
-def _ask_in_turn(
+def _advise(
     tick: int, q: np.ndarray, visits: np.ndarray, concept: np.ndarray, mask: np.ndarray,
     committed: np.ndarray, degree: np.ndarray, stock: np.ndarray, left: np.ndarray,
     rate: np.ndarray, no_call: np.ndarray, asks_left: np.ndarray, gives_left: np.ndarray,
     actions: np.ndarray, votes: np.ndarray, last_asked_by: np.ndarray,
 ) -> None:  # fmt: skip
+    """Algorithms 2 and 3. Students go in a fixed order, since they share the teachers' budgets."""
     for i in range(len(q)):
         fetch_ahead(q, concept, i)
         if i + AHEAD < len(q):

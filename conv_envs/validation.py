@@ -75,6 +75,10 @@ def unknown(kind: str, name: object, allowed: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}.{hint} Allowed: {', '.join(names) or 'none'}")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def require_memory(size: float, cause: str) -> None:
     """Refuse work that needs `size` bytes if this machine has fewer. `cause` names the settings."""
     if size > 2**28 and size > (total := psutil.virtual_memory().total):

@@ -8,10 +8,10 @@ import numpy as np
 from conv_envs.network_files.cells import MISSING, counts_up, kind_of, number
 from conv_envs.network_files.labels import Packed
 from conv_envs.network_files.layout import Layout
-from conv_envs.network_files.report import Listing, counted, listed
+from conv_envs.network_files.report import Listing, listed
 from conv_envs.network_files.source import check_nodes
 from conv_envs.network_files.table import Row, Table
-from conv_envs.validation import InputError
+from conv_envs.validation import InputError, counted
 
 _KONECT_SIZES = re.compile(r"%\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})$")
 _EXCEL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from conv_envs.network_files.report import Listing, counted
-from conv_envs.validation import InputError
+from conv_envs.network_files.report import Listing
+from conv_envs.validation import InputError, counted
 
 MAX_LISTED = 100_000
 

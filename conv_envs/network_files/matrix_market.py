@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from conv_envs.network_files.labels import Numbered, TwoMode, two_mode_note
-from conv_envs.network_files.report import Listing, counted
+from conv_envs.network_files.report import Listing
 from conv_envs.network_files.source import check_nodes, text_lines
-from conv_envs.validation import InputError
+from conv_envs.validation import InputError, counted
 
 
 def read_matrix_market(data: bytes) -> Listing:

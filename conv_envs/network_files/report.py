@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from conv_envs.network import Network
+from conv_envs.validation import counted
 
 
 @dataclass
@@ -64,10 +65,6 @@ class NetworkFile:
             parts.append("nothing merged, dropped or ignored")
         line = f"{self.path.name} ({self.format}): {'; '.join([*parts, *self.notes])}"
         return "".join(letter if letter.isprintable() else " " for letter in line)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from conv_envs.validation import counted
 from conv_experiments.report import wording
 from conv_experiments.report.document import Section, Table
 from conv_experiments.report.samples import Sample
 from conv_experiments.report.summary import Comparison
 from conv_experiments.report.traits import plain_value, value_text
-from conv_experiments.report.wording import counted, number, with_interval
+from conv_experiments.report.wording import number, with_interval
 
 LONG_TABLE = 25  # rows; lesser tables are folded when longer
 WINNERS_SHOWN = 4

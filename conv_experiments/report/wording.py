@@ -55,10 +55,6 @@ def p_value(p: float | None) -> str:
     return NOTHING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def run_count(sample: Sample) -> str:
     count = f"{len(sample.runs):,}"
     return count if sample.complete else f"{count} of {sample.cell.planned:,}"

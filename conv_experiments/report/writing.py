@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from conv_envs.validation import InputError
+from conv_envs.validation import InputError, counted
 from conv_experiments.report import tables
 from conv_experiments.report.document import Document, Section, write_csv, write_document
 from conv_experiments.report.drawing import one_font_note
@@ -16,7 +16,6 @@ from conv_experiments.report.figures import game_figures
 from conv_experiments.report.samples import MAX_HISTORIES, Sample, samples_of
 from conv_experiments.report.summary import comparison_frame, comparisons, summary_frame
 from conv_experiments.report.traits import grouped
-from conv_experiments.report.wording import counted
 from conv_experiments.store import FILE_NAME, Results, StoreError, load
 
 PAGE = "report.html"

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 
 from conv_envs.settings import SETTINGS
+from conv_envs.validation import counted
 from conv_experiments import statistics
 from conv_experiments.report import wording
 from conv_experiments.report.samples import Sample
@@ -125,7 +126,7 @@ def mean_above(sample: Sample, shares: np.ndarray, least: float) -> Finding:
     """Whether the mean of `shares`, one for each run, is above `least`."""
     estimate = statistics.mean(shares, most=1)
     verdict = between(estimate, least) if len(shares) >= MIN_RUNS else Verdict.UNKNOWN
-    evidence = f"{wording.with_interval(estimate, 3)} over {wording.counted(len(shares), 'run')}"
+    evidence = f"{wording.with_interval(estimate, 3)} over {counted(len(shares), 'run')}"
     return Finding(verdict, evidence, [sample])
 
 
