@@ -1,13 +1,18 @@
 """The networks and learners that a study names, each loaded once."""
 
 import hashlib
+import json
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from conv_envs.settings import GENERATORS
 from conv_envs.validation import InputError, unknown
 from conv_experiments.registry import FoundLearner, find_learner
+
+if TYPE_CHECKING:
+    from conv_envs.network import Network
 
 BACKSLASH_HINT = "Write a path with /, or in a study file put it in single quotes"
 
@@ -51,9 +56,7 @@ class Inputs:
             raise unknown("network", str(name), [*GENERATORS, "the path of a file"])
         file = read_network(path, columns)
         self.note(file.describe())
-        with path.open("rb") as content:
-            hashed = hashlib.file_digest(content, "sha256").hexdigest()
-        return _fixed(file.network, str(name), hashed)
+        return _fixed(file.network, str(name))
 
 
 def _refuse_escapes(path: object) -> None:
@@ -65,14 +68,23 @@ def _graph(graph: Any) -> FoundNetwork:
     from conv_envs.network import Network
 
     network = graph if isinstance(graph, Network) else Network.from_networkx(graph)
-    content = hashlib.sha256(repr(list(network.labels)).encode())
-    content.update(network.offsets.data)
-    content.update(network.neighbours.data)
-    hashed = content.hexdigest()
-    return _fixed(network, getattr(graph, "name", "") or f"graph {hashed[:8]}", hashed)
+    return _fixed(network, getattr(graph, "name", ""))
 
 
-def _fixed(network: Any, name: str, hashed: str) -> FoundNetwork:
+def _fixed(network: "Network", name: str) -> FoundNetwork:
     """A given network has its own size, and the generators' settings say nothing about it."""
+    hashed = network_hash(network)
+    name = name or f"graph {hashed[:8]}"
     settings = {"network": name, "n_agents": network.n_agents, "mean_degree": None, "rewire": None}
     return FoundNetwork(network, hashed, settings)
+
+
+def network_hash(network: "Network") -> str:
+    """A hash of the labels in their order, and of the edges, however the network was given."""
+    content = hashlib.sha256()
+    labels = map(str, network.labels)  # a file has "7" where a graph has 7
+    while some := list(islice(labels, 100_000)):
+        content.update(json.dumps(some).encode())
+    content.update(network.offsets.data)
+    content.update(network.neighbours.data)
+    return content.hexdigest()

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from experiments.support import contents, small
@@ -6,9 +7,11 @@ from hypothesis import strategies as st
 
 import conv_agents
 from conv_envs import InputError
+from conv_envs.network import Network
 from conv_experiments import RunsFailed, load, run_seed, sweep
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import Outcome
+from conv_experiments.inputs import Inputs
 
 
 @pytest.fixture
@@ -58,6 +61,18 @@ def test_a_changed_network_file_is_another_cell(here):
     assert (new.current, old.current, new.settings) == (True, False, old.settings)
     assert set(loaded.runs["cell"]) == {new.id}
     assert set(loaded.earlier_runs["cell"]) == {old.id}
+
+
+def test_a_network_has_one_hash_however_it_is_given(here):
+    (here / "net.txt").write_text("0 1\n1 2\n")
+    (here / "net.csv").write_text("source,target\n0,1\n2,1\n")
+    path = nx.path_graph(3)
+
+    def hashes(*networks):
+        return {Inputs().network(network, None).hash for network in networks}
+
+    assert len(hashes("net.txt", "net.csv", path, Network.from_networkx(path))) == 1
+    assert len(hashes(path, nx.cycle_graph(3), nx.path_graph("abc"))) == 3
 
 
 def test_a_run_that_raises_is_no_result_and_is_tried_again(here, played):
