@@ -1,9 +1,8 @@
-"""Our games for Stable-Baselines3 and sb3-contrib, through SuperSuit. Needs the `sb3` extra."""
+"""Our games for Stable-Baselines3 and sb3-contrib. Needs the `sb3` extra."""
 
 from typing import Any
 
 import numpy as np
-import supersuit
 from pettingzoo import ParallelEnv
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -21,25 +20,31 @@ class AgentsVecEnv(VecEnv):
         if not isinstance(env, ParallelEnv):
             raise InputError(f"env should be on the parallel API (got {type(env).__name__})")
         self.env = env
-        self._agents = supersuit.pettingzoo_env_to_vec_env_v1(env)
-        agents = self._agents
-        super().__init__(agents.num_envs, agents.observation_space, agents.action_space)
+        self._agents = env.possible_agents
+        first = self._agents[0]
+        super().__init__(len(self._agents), env.observation_space(first), env.action_space(first))
 
     def reset(self) -> Any:
-        observations, self.reset_infos = self._agents.reset(seed=self._seeds[0])
+        observations, self.reset_infos = map(self._in_order, self.env.reset(seed=self._seeds[0]))
         self._reset_seeds()
-        self._shown = observations, self.reset_infos
-        return observations
+        self._shown = _stacked(observations), self.reset_infos
+        return self._shown[0]
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._agents.step_async(actions)
+        self._actions = dict(zip(self._agents, actions, strict=True))
 
     def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        observations, rewards, terminated, truncated, infos = self._agents.step_wait()
-        for number in np.flatnonzero(truncated > terminated):
-            infos[number]["TimeLimit.truncated"] = True
-        self._shown = observations, infos
-        return observations, rewards, (terminated | truncated).astype(bool), infos
+        """At an episode's end the infos are its own, and the next one's are in `reset_infos`."""
+        outcome = map(self._in_order, self.env.step(self._actions))
+        observations, rewards, terminated, truncated, infos = outcome
+        dones = np.logical_or(terminated, truncated)
+        if dones.all():
+            for info, last, ended in zip(infos, observations, terminated, strict=True):
+                info |= {"terminal_observation": last, "TimeLimit.truncated": not ended}
+            self.reset()
+        else:
+            self._shown = _stacked(observations), infos
+        return self._shown[0], np.array(rewards, np.float32), dones, infos
 
     def action_masks(self) -> np.ndarray:
         """Where each agent's next action is allowed: bool (agents, actions)."""
@@ -73,3 +78,12 @@ class AgentsVecEnv(VecEnv):
 
     def close(self) -> None:
         self.env.close()
+
+    def _in_order(self, by_agent: dict[str, Any]) -> list[Any]:
+        return [by_agent[agent] for agent in self._agents]
+
+
+def _stacked(observations: list[Any]) -> Any:
+    if isinstance(observations[0], dict):
+        return {key: np.stack([each[key] for each in observations]) for key in observations[0]}
+    return np.stack(observations)
