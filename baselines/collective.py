@@ -28,6 +28,16 @@ class Collective(ValueLearner):
         # float64, for the reason given in q_learning.py.
         self.by_neighbour = self.zeros(len(network.neighbours), self.n_actions, dtype=np.float64)
 
+    def rewired(self, network: Network) -> None:
+        """A table stays with its edge, and a new neighbour gets a blank one."""
+        _, before, after = np.intersect1d(
+            _edge_keys(self.network), _edge_keys(network), assume_unique=True, return_indices=True
+        )
+        tables = np.zeros((len(network.neighbours), self.n_actions))
+        tables[after] = self.by_neighbour[before]
+        self.by_neighbour = tables
+        super().rewired(network)
+
     def act(self, observation: Observation) -> np.ndarray:
         _vote(self.n_agents, self.stream.tick(), self.network.offsets, self.by_neighbour, self.q)
         return super().act(observation)
@@ -49,6 +59,12 @@ class Collective(ValueLearner):
         votes, tick = np.empty_like(self.q), self.policy_stream.tick
         _vote(self.n_agents, tick(), self.network.offsets, self.by_neighbour, votes)
         return greedy_policy(votes, tick())
+
+
+def _edge_keys(network: Network) -> np.ndarray:
+    """One number for each (agent, neighbour), in the order of `network.neighbours`."""
+    agents = np.repeat(np.arange(network.n_agents), network.degree)
+    return agents * network.n_agents + network.neighbours
 
 
 @per_agent

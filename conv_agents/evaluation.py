@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from pettingzoo import ParallelEnv
 
 from conv_agents.learner import Learner, game_of
 from conv_agents.result import Result
-from conv_agents.training import train
+from conv_agents.training import Adoption, train
 from conv_envs.chance import Seed
 from conv_envs.core import Game
 from conv_envs.lexicon.game import LexiconGame
@@ -27,6 +28,7 @@ def evaluate(
     limit: int = 100,
     hold: int = 50,
     play_on: bool = False,
+    adoption: Adoption | None = None,
     tables: ArrayLike | None = None,
 ) -> Result:
     """Play one run with a fixed policy. The keywords are those of `train`.
@@ -37,7 +39,9 @@ def evaluate(
     for every agent's word for every concept. `tables` are published throughout, for a policy that
     reads its neighbours' values.
     """
-    return train(env, _Fixed(env, function, tables), seed, limit=limit, hold=hold, play_on=play_on)
+    fixed = _Fixed(env, function, tables)
+    result = train(env, fixed, seed, limit=limit, hold=hold, play_on=play_on, adoption=adoption)
+    return replace(result, evaluated=True)
 
 
 class OutsidePolicy:
@@ -66,13 +70,14 @@ class OutsidePolicy:
         return actions.ravel().astype(np.int32)
 
     def lexicons(self, shown: np.ndarray) -> np.ndarray:
-        """Every agent's word for every concept, with no word barred: (agents, concepts).
+        """Every agent's action for every concept, with none barred: (agents, concepts).
 
         `shown` is what the agents were last shown. These questions bypass wrappers, so they would
         mislead a policy whose observations a wrapper changes.
         """
         core = self._core
-        assert isinstance(core, LexiconGame)
+        if not isinstance(core, LexiconGame):  # one concept, which is the one on show
+            return self.actions(shown, np.ones((core.n_agents, core.n_actions), bool))[:, None]
         words, genuine = [], np.zeros(core.n_agents, bool)
         for concept in range(core.n_concepts):
             probe = core.probe(concept)
@@ -111,6 +116,7 @@ class _Fixed(Learner):
         vars(self).update(publishes=None if tables is None else "fixed")
 
     def act(self, observation: Observation) -> np.ndarray:
+        self._latest = observation
         return self._policy.actions(self._flatten(observation), observation.mask)
 
     def learn(
@@ -123,8 +129,6 @@ class _Fixed(Learner):
         self._latest = next_observation
 
     def policy(self) -> np.ndarray:
-        if self.game == "coordination":
-            return self.act(self._latest)[:, None]
         return self._policy.lexicons(self._flatten(self._latest))
 
     def table(self) -> np.ndarray:

@@ -135,7 +135,7 @@ class Learner(ABC):
         return None
 
     def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:
-        """Asked after each episode: the edges to drop and to add, if any."""
+        """Asked after each step or episode: the edges to drop and to add, if any."""
         return None
 
     def rewired(self, network: Network) -> None:

@@ -1,16 +1,25 @@
 """Measures a run once in each unit of time, and knows when it is decided."""
 
+import math
 from array import array
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from conv_agents.result import History, Result
+from conv_agents.answers import Policies
+from conv_agents.challenge import Challenge
+from conv_agents.result import History, Measure, Result
 from conv_envs import metrics
 from conv_envs.core import Game
-from conv_envs.metrics import Crossing
+from conv_envs.metrics import THRESHOLD, Crossing, Leader
 
 EFFICACY_WINDOW = 20
+# A policy with ties is a random draw, and a few agents' draws may agree by luck, but not so often.
+DRAWS_AT_START = 10
+# Where actions are measured, the units between two looks at the policies. It is a prime, so that a
+# population that cycles doesn't seem to stand still.
+POLICY_STRIDE = 11
 
 
 class Moment(NamedTuple):
@@ -23,90 +32,163 @@ class Moment(NamedTuple):
 
 
 class Measurement:
-    """The history and crossings of one run of `core`, from its reset."""
+    """The history and crossings of one run of `core`. `ask` gives the policies, if it can."""
 
-    def __init__(self, core: Game, limit: int, hold: int) -> None:
-        self._core, self._limit = core, limit
-        self._is_lexicon = core.settings.game == "lexicon"
-        # Time counts the steps before this one, but the episodes up to and including this one.
-        self._first_time = int(self._is_lexicon)
+    def __init__(
+        self,
+        core: Game,
+        measured_on: Measure,
+        ask: Callable[[], Policies] | None,
+        limit: int,
+        hold: int,
+    ) -> None:
+        self._core, self._measured_on, self._ask = core, measured_on, ask
+        self._limit, self._hold = limit, hold
+        # Time counts the units played before whatever is measured: an action is chosen before its
+        # own step, and a policy or a lexicon is read after it.
+        self._first_time = int(measured_on != "actions")
         last_time = limit - 1 + self._first_time
-        self._t80, self._t90, self._takeover = (
-            Crossing(threshold, hold, last_time) for threshold in (0.8, 0.9, 0.9)
-        )
+        self._t80, self._t90 = Crossing(0.8, hold, last_time), Crossing(THRESHOLD, hold, last_time)
+        self._policy_crossing = Crossing(THRESHOLD, math.ceil(hold / POLICY_STRIDE))
+        self._challenge = Challenge(limit, hold, self._first_time)
         self._adoption, self._efficacy, self._specificity = array("d"), array("d"), array("d")
-        self._lexicons: np.ndarray | None = None
-        self._are_meanings = False
+        self._policies: Policies | None = None
+        self._leader = Leader((), 0.0)
+        self._agreed_at_start = False
+        self._changes: int | None = None  # of the leader, since adoption first touched 90%
+        self._changes_at_crossing = 0
 
-    def record(self, lexicons: np.ndarray | None = None, are_meanings: bool = False) -> Moment:
-        """Measure `lexicons`, (agents, concepts) or if `are_meanings` (agents, words).
+    @property
+    def units(self) -> int:
+        """The units of time recorded."""
+        return len(self._adoption)
 
-        With None, measure what the game saw: the actions played, or the lexicons spoken.
-        """
-        core, time = self._core, len(self._adoption) + self._first_time
-        leader = core.leader() if lexicons is None else metrics.leader(lexicons, core.measured)
-        convention, adoption = leader
-        efficacy = core.efficacy()
-        self._lexicons, self._are_meanings, self._leader = lexicons, are_meanings, convention
-        self._adoption.append(adoption)
-        self._efficacy.append(efficacy)
-        if are_meanings:
-            self._specificity.append(metrics.specificity_of_meanings(convention, core.n_concepts))
-        elif self._is_lexicon:
-            self._specificity.append(metrics.specificity_of_words(convention))
-        self._t80.update(time, convention, adoption)
-        self._t90.update(time, convention, adoption)
-        since = core.commitment.since
-        if since is not None and time >= since + self._first_time:
-            theirs = self._words() == core.commitment.choice
-            self._takeover.update(time, convention, adoption if theirs else 0.0)
-        return Moment(time, adoption, efficacy, lexicons)
+    def begin(self) -> None:
+        """Call before the first round is played."""
+        if self._ask is None:
+            return
+        first = self._leader_of(policies := self._ask())
+        again = (self._leader_of(self._ask()) for _ in range(DRAWS_AT_START - 1))
+        self._agreed_at_start = first.reaches(THRESHOLD) and all(
+            draw.reaches(THRESHOLD) and draw.convention == first.convention for draw in again
+        )
+        if self._agreed_at_start:
+            self._challenge.stands_at_start(self._in_words(first, policies))
+
+    def record(self) -> Moment:
+        """Call after each unit of time."""
+        core, time = self._core, self.units + self._first_time
+        if self._measured_on == "policy" and self._ask is not None:
+            self._policies = self._ask()
+            leader = self._leader_of(self._policies)
+        else:
+            leader = core.leader()
+        if time == 0:  # these actions were chosen before any play
+            self._agreed_at_start |= leader.reaches(THRESHOLD)
+        self._follow(time, leader)
+        self._adoption.append(leader.adoption)
+        self._efficacy.append(core.efficacy())
+        if self._policies is not None and self._policies.are_meanings:
+            specificity = metrics.specificity_of_meanings(leader.convention, core.n_concepts)
+            self._specificity.append(specificity)
+        elif core.settings.has_specificity:
+            self._specificity.append(metrics.specificity_of_words(leader.convention))
+        if len(core.commitment.agents):
+            self._challenge.update(time, self._in_words(leader, self._policies), core.commitment)
+        if self._measured_on == "actions":
+            self._look_behind_exploration()
+        lexicons = None if self._policies is None else self._policies.rows
+        return Moment(time, leader.adoption, self._efficacy[-1], lexicons)
 
     def is_over(self, play_on: bool) -> bool:
         """At the end of the hold, or at the limit once no crossing is waiting out its hold."""
-        if len(self._adoption) >= self._limit:
-            return not (self._t80.pending or self._t90.pending or self._takeover.pending)
-        if play_on or self._t90.time is None:
+        commitment = self._core.commitment
+        # Committed agents get the whole limit, however late they begin.
+        if self.units >= self._limit + (commitment.since or 0):
+            return not (self._t80.pending or self._t90.pending or self._challenge.pending)
+        if play_on:
             return False
-        return self._takeover.time is not None or len(self._core.commitment.agents) == 0
+        return self._challenge.won if len(commitment.agents) else self._t90.time is not None
 
-    def _words(self) -> tuple[int, ...]:
-        """The leader's word for each concept; -1 where it has none, or more than one."""
-        leader = self._leader
-        if not self._are_meanings:
-            return leader
-        concepts = range(self._core.n_concepts)
-        return tuple(leader.index(s) if leader.count(s) == 1 else -1 for s in concepts)
-
-    def result(
-        self, seconds: float, learned: dict[str, float], policy: np.ndarray | None = None
-    ) -> Result:
-        """Local conventions are those of `policy`, or else of what was last measured."""
-        core, units = self._core, len(self._adoption)
-        since, takeover = core.commitment.since, self._takeover.time
-        lexicons = self._lexicons if policy is None else policy
-        lexicons = core.conventions() if lexicons is None else lexicons
+    def result(self, seconds: float, learned: dict[str, float], seed: int | None = None) -> Result:
+        core, challenge = self._core, self._challenge
+        has_specificity, began = len(self._specificity) > 0, core.commitment.since is not None
         return Result(
             game=core.settings.game,
             observed=core.settings.observe,
-            limit=min(self._limit, units) if self._t90.time is None else self._limit,
-            t80=self._t80.time,
-            t90=self._t90.time,
+            limit=min(self._limit, self.units) if self._t90.time is None else self._limit,
+            t80=None if self._agreed_at_start else self._t80.time,
+            t90=None if self._agreed_at_start else self._t90.time,
             adoption=self._adoption[-1],
             efficacy=float(np.mean(self._efficacy[-EFFICACY_WINDOW:])),
-            specificity=self._specificity[-1] if self._is_lexicon else None,
-            convention=self._words(),
+            specificity=self._specificity[-1] if has_specificity else None,
+            convention=self._in_words(self._leader, self._policies).convention,
             measured_agents=int(core.measured.sum()),
-            local=metrics.local_conventions(core.network, lexicons, core.measured),
-            committed_at=since,
-            t_takeover=None if takeover is None or since is None else takeover - since,
+            local=metrics.local_conventions(core.network, self._final_choices(), core.measured),
+            committed_at=core.commitment.since,
+            t_takeover=challenge.t_takeover,
             plays=core.n_agents * core.round,
             seconds=seconds,
             history=History(
-                time=np.arange(units) + self._first_time,
+                time=np.arange(self.units) + self._first_time,
                 adoption=np.array(self._adoption),
                 efficacy=np.array(self._efficacy),
-                specificity=np.array(self._specificity) if self._is_lexicon else None,
+                specificity=np.array(self._specificity) if has_specificity else None,
             ),
             learned=learned,
+            agreed_at_start=self._agreed_at_start,
+            switches=None if self._changes is None else self._changes - self._changes_at_crossing,
+            hidden_by_exploration=self._hidden_by_exploration(),
+            convention_stood=challenge.convention_stood if began else None,
+            committed_won=challenge.won if began else None,
+            measured_on=self._measured_on,
+            hold=self._hold,
+            settings=core.described_settings(),
+            network_name=core.network_name,
+            seed=seed,
         )
+
+    def _follow(self, time: int, leader: Leader) -> None:
+        """Update the crossings, and count the changes of leader."""
+        if self._changes is not None:
+            self._changes += leader.convention != self._leader.convention
+        elif leader.reaches(THRESHOLD):
+            self._changes = 0
+        if self._t90.time is None:
+            self._t90.update(time, leader)
+            if self._t90.time is not None:  # no leader changes during a hold
+                self._changes_at_crossing = self._changes or 0
+        self._t80.update(time, leader)
+        self._leader = leader
+
+    def _look_behind_exploration(self) -> None:
+        """Follow the policies' own crossing, coarsely, until it or the actions' is known."""
+        look, between_looks = divmod(self.units, POLICY_STRIDE)
+        undecided = self._t90.time is None and self._policy_crossing.time is None
+        if self._ask is not None and undecided and not between_looks:
+            self._policy_crossing.update(look, self._leader_of(self._ask()))
+
+    def _hidden_by_exploration(self) -> bool:
+        """Whether the policies held a convention, and the actions took over twice as long."""
+        if self._agreed_at_start or (look := self._policy_crossing.time) is None:
+            return False
+        return self._t90.time is None or self._t90.time > 2 * look * POLICY_STRIDE
+
+    def _final_choices(self) -> np.ndarray:
+        """What local conventions are read from. Among actions, every explorer would be one."""
+        if self._policies is not None:
+            return self._policies.rows
+        return self._core.conventions() if self._ask is None else self._ask().rows
+
+    def _leader_of(self, policies: Policies) -> Leader:
+        leader = metrics.leader(policies.rows, self._core.measured)
+        # A word has one meaning, so such a lexicon has no homonym.
+        return leader if policies.are_meanings else self._core.judged(leader)
+
+    def _in_words(self, leader: Leader, policies: Policies | None) -> Leader:
+        """The leader with a word for each concept; -1 where it has none, or more than one."""
+        if policies is None or not policies.are_meanings:
+            return leader
+        meanings, concepts = leader.convention, range(self._core.n_concepts)
+        words = tuple(meanings.index(s) if meanings.count(s) == 1 else -1 for s in concepts)
+        return leader._replace(convention=words)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from conv_agents.answers import checked_meanings, checked_policy, checked_table
 from conv_agents.learner import Learner
 from conv_envs.chance import Seed
 from conv_envs.network import Network
@@ -89,25 +90,25 @@ class Mixed(Learner):
     def policy(self) -> np.ndarray:
         policy = np.zeros(self.shape[:2], np.int32)
         for part, own in self._members:
-            policy[own] = part.policy()[own]
+            policy[own] = checked_policy(part)[own]
         return policy
 
     def table(self) -> np.ndarray:
         for part, own in self._members:
             if part.publishes:
-                self._table[own] = part.table()[own]
+                self._table[own] = checked_table(part, scan=False)[own]
         return self._table
 
     def meanings(self) -> np.ndarray | None:
         meanings = np.zeros((self.n_agents, self.n_actions), np.int32)
         for part, own in self._members:
-            if (theirs := part.meanings()) is None:
+            if (theirs := checked_meanings(part)) is None:
                 return None
             meanings[own] = theirs[own]
         return meanings
 
     def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:
-        # One learner an episode, so that two never claim the same edge.
+        # One learner at a time, so that two never claim the same edge.
         wishes = [wish for part in self.parts if (wish := part.rewiring())]
         return wishes[self.rng.integers(len(wishes))] if wishes else None
 

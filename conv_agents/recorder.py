@@ -9,12 +9,15 @@ import numpy as np
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
+from conv_agents.answers import Policies
 from conv_agents.evaluation import OutsidePolicy, PolicyFunction
 from conv_agents.learner import game_of
 from conv_agents.measurement import Measurement
-from conv_agents.result import Result
+from conv_agents.result import Measure, Result
+from conv_agents.training import Adoption, measure_for
 from conv_envs.chance import Seed
 from conv_envs.core import Game
+from conv_envs.metrics import THRESHOLD
 from conv_envs.shell import ByAgent
 from conv_envs.validation import Checked, Count, Index, InputError, check
 
@@ -24,6 +27,7 @@ NO_LIMIT = 2**62
 class _Options(Checked):
     limit: Count | None
     hold: Index
+    adoption: Adoption | None
     across_resets: bool
 
 
@@ -32,11 +36,10 @@ class Recorder(BaseParallelWrapper):
 
     A trainer keeps its policy over many short PettingZoo episodes, so one run goes on across resets
     until `finish()`. With `across_resets=False` each episode is a run. `results` holds the finished
-    runs. `hold` is as in `train`, and crossings after `limit` don't count.
+    runs. `hold` and `adoption` are as in `train`, and crossings after `limit` don't count.
 
-    The lexicon game needs `policy`, a function as for `evaluate`, to measure whole policies as
-    `train` does. Without it the spoken lexicons are measured, and the result is marked `spoken`.
-    The coordination game measures the actions played, and never calls `policy`.
+    `policy` is a function as for `evaluate`, through which policies are measured as `train` does.
+    Without it the lexicon game measures spoken lexicons, and the result is marked `spoken`.
     """
 
     def __init__(
@@ -46,6 +49,7 @@ class Recorder(BaseParallelWrapper):
         *,
         limit: int | None = None,
         hold: int = 50,
+        adoption: Adoption | None = None,
         across_resets: bool = True,
     ) -> None:
         self._game = game_of(env)
@@ -53,11 +57,16 @@ class Recorder(BaseParallelWrapper):
         settings = self._game.settings
         if self._game.max_cycles < (rounds := settings.rounds_per_unit):
             raise InputError(f"max_cycles should allow one {settings.time_unit}: {rounds} rounds")
-        given = {"limit": limit, "hold": hold, "across_resets": across_resets}
+        given = {"limit": limit, "hold": hold, "adoption": adoption, "across_resets": across_resets}
         self._options = check(_Options, given)
-        asked = None if policy is None else OutsidePolicy(self._game.core, policy)
-        self._policy = asked if settings.game == "lexicon" else None
-        self._spoken = settings.game == "lexicon" and policy is None
+        self._policy = None if policy is None else OutsidePolicy(self._game.core, policy)
+        self._measured_on = measure_for(settings, self._options.adoption)
+        if policy is None and self._measured_on == "policy":
+            if adoption is not None:
+                raise InputError("adoption='policy' needs the policy: Recorder(env, policy)")
+            self._measured_on = "spoken"
+        self._observations: ByAgent = {}
+        self._round = 0  # the game's, when the trainer last saw it
         self.results: list[Result] = []
         self._run: _Recording | None = None
 
@@ -69,17 +78,29 @@ class Recorder(BaseParallelWrapper):
                 "committed_from counts from each reset, so one run can't span resets: "
                 "use committed_from=0, or across_resets=False"
             )
-        return self.env.reset(seed=seed, options=options)
+        self._observations, infos = self.env.reset(seed=seed, options=options)
+        self._round = self._game.core.round
+        return self._observations, infos
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        outcome = self.env.step(actions)
         core, options = self._game.core, self._options
-        if self._run is None:
-            self._run = _Recording(core, options.limit or NO_LIMIT, options.hold)
-        self._run.rounds += 1
+        core.require_running("step")
+        if not self._observations or core.round != self._round:
+            raise InputError(
+                "the game was reset or played outside this Recorder: reset the Recorder, "
+                "and give evaluate() or a second trainer an environment of its own"
+            )
+        run = self._run
+        if run is None:
+            limit = options.limit or NO_LIMIT
+            run = _Recording(core, self._measured_on, self._policy, limit, options.hold)
+            run.begin_with(self._flat_observations(), actions)
+        outcome = self.env.step(actions)
+        self._run, self._observations, self._round = run, outcome[0], core.round
+        run.rounds += 1
         if core.round % core.settings.rounds_per_unit == 0:
             began = perf_counter()
-            self._run.catch_up(core, self._lexicons(outcome[0]), began)
+            run.catch_up(core, None if self._policy is None else self._flat_observations(), began)
         if not (self._game.agents or options.across_resets):
             self._end_run()
         return outcome
@@ -87,7 +108,7 @@ class Recorder(BaseParallelWrapper):
     def result(self) -> Result:
         """The run so far or, between runs, the last one that finished."""
         if self._run is not None and self._run.units:
-            return replace(self._run.so_far(), spoken=self._spoken)
+            return self._run.so_far()
         if self.results and self._run is None:
             return self.results[-1]
         raise InputError(
@@ -113,31 +134,54 @@ class Recorder(BaseParallelWrapper):
             self._game.settings.committed_from != 0 and len(self._game.core.commitment.agents) > 0
         )
 
-    def _lexicons(self, observations: ByAgent) -> np.ndarray | None:
-        if self._policy is None:
-            return None
-        rows = [observations[agent] for agent in self._game.possible_agents]
-        flat = [row["observation"] if isinstance(row, dict) else row for row in rows]
-        return self._policy.lexicons(np.array(flat))
+    def _flat_observations(self) -> np.ndarray:
+        rows = [self._observations[agent] for agent in self._game.possible_agents]
+        return np.array([row["observation"] if isinstance(row, dict) else row for row in rows])
 
 
 class _Recording(Measurement):
     """A measurement whose game may be reset under it, and which ends when the trainer stops."""
 
-    def __init__(self, core: Game, limit: int, hold: int) -> None:
-        super().__init__(core, limit, hold)
-        self.rounds = self.units = 0
-        self._hold, self._seconds, self._since = hold, 0.0, perf_counter()
+    def __init__(
+        self, core: Game, measured_on: Measure, policy: OutsidePolicy | None, limit: int, hold: int
+    ) -> None:
+        super().__init__(core, measured_on, None if policy is None else self._asked, limit, hold)
+        self.rounds = 0
+        self._policy = policy
+        self._shown: np.ndarray | None = None
+        self._first_round: tuple[np.ndarray, ByAgent] | None = None
+        self._seconds = 0.0
 
-    def catch_up(self, core: Game, lexicons: np.ndarray | None, began: float) -> None:
+    def begin_with(self, shown: np.ndarray, actions: ByAgent) -> None:
+        self._shown = shown
+        self.begin()
+        if self._measured_on == "spoken":
+            concepts = shown[:, self._core.layout.slices["concept"]].argmax(axis=1)
+            self._first_round = concepts, copy.deepcopy(actions)
+        self._since = perf_counter()
+
+    def catch_up(self, core: Game, shown: np.ndarray | None, began: float) -> None:
         # A reset gives the game new arrays, so a shallow copy still shows the end of the last run.
-        self._core = copy.copy(core)
+        self._core, self._shown = copy.copy(core), shown
         # Rounds that a reset cut off from their unit of time were played, and so they count.
         while self.units < self.rounds // core.settings.rounds_per_unit:
-            self.record(lexicons)
-            self.units += 1
+            self.record()
+        if self._first_round is not None and self._t90.time is not None:
+            self._agreed_at_start = self._spoke_the_convention(*self._first_round)
+            self._first_round = None
         self._seconds += began - self._since
         self._since = perf_counter()
+
+    def _asked(self) -> Policies:
+        assert self._policy is not None
+        assert self._shown is not None
+        return Policies(self._policy.lexicons(self._shown))
+
+    def _spoke_the_convention(self, concepts: np.ndarray, actions: ByAgent) -> bool:
+        """With no policy to ask, the very first words are all that shows an agreement at start."""
+        words = np.array([actions[f"agent_{i}"] for i in range(len(concepts))]).ravel()
+        conforming = words == np.array(self._leader.convention)[concepts]
+        return bool(conforming[self._core.measured].mean() >= THRESHOLD)
 
     def so_far(self) -> Result:
         # A crossing in the last `hold` units could not be confirmed, so the run is censored before.

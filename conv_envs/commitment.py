@@ -15,6 +15,7 @@ class Commitment:
         self.agents = _place(settings, network, rng)
         self.since: int | None = None
         self.choice: tuple[int, ...] | None = None
+        self.awaited: tuple[int, ...] | None = None  # the convention that they waited for
         self.waiting = len(self.agents) > 0
         self._settings = settings
         self._formed = Crossing(settings.committed_threshold, settings.committed_hold)
@@ -23,9 +24,11 @@ class Commitment:
         """Called after `time` whole units, while waiting: do they commit now?"""
         settings = self._settings
         if leader is not None:
-            self._formed.update(time, *leader)
+            self._formed.update(time, leader)
         if settings.committed_from == "convention":
             self.waiting = self._formed.time is None
+            if leader is not None and not self.waiting:
+                self.awaited = leader.convention
         else:
             self.waiting = time < settings.committed_from
         if not self.waiting:
@@ -33,10 +36,11 @@ class Commitment:
         return not self.waiting
 
     def _rival(self, leader: Leader | None) -> tuple[int, ...]:
-        """The next action up for every concept, or action c for concept c if nothing leads yet."""
+        """The leader's next action up for every concept; failing that, action c for concept c."""
         concepts, actions = self._settings.shape
-        rival = np.arange(concepts) if leader is None else np.add(leader.convention, 1)
-        return tuple((rival % actions).tolist())
+        if leader is None or leader.barred:
+            return tuple(concept % actions for concept in range(concepts))
+        return tuple((action + 1) % actions for action in leader.convention)
 
 
 def _place(settings: GameSettings, network: Network, rng: np.random.Generator) -> np.ndarray:

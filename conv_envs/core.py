@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from conv_envs.validation import InputError, require_memory
 class Game(ABC):
     """A game on arrays, with the agent as first axis. It plays on for as long as it is stepped."""
 
-    # Both exist from the first reset. They differ once the game has been rewired.
+    # A generated network exists from the first reset. The two differ once the game is rewired.
     network: Network
     starting_network: Network
 
@@ -51,10 +52,23 @@ class Game(ABC):
             names.agents_labelled(settings.committed_agents)
         if self._given is not None:
             self._require_slots(self._given)
+            self.network = self.starting_network = self._given
 
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.settings, self.max_neighbours)
+
+    @property
+    def network_name(self) -> str:
+        """The path of the user's network file, or the name of their graph, if it has one."""
+        source = self.settings.network
+        if self._given is None:
+            return ""
+        return str(source if isinstance(source, str | PurePath) else getattr(source, "name", ""))
+
+    def described_settings(self) -> dict[str, Any]:
+        """The settings by name, with a given network as it was loaded: its source may change."""
+        return dict(self.settings) | ({} if self._given is None else {"network": self._given})
 
     def reset(self, seed: Seed = None) -> Observation:
         """Begin a run. A seed redraws a generated network; None keeps it and draws on."""
@@ -101,8 +115,7 @@ class Game(ABC):
         `tables` is (agents, concepts, actions); with one concept, (agents, actions) will do.
         `changed` is a promise that only row `changed[i]` of agent i's table is new.
         """
-        if not hasattr(self, "network"):
-            raise InputError("publish() needs a run: call reset() first")
+        self.require_reset("publish")
         shape = (self.n_agents, self.n_concepts, self.n_actions)
         try:
             tables = np.ascontiguousarray(tables, np.float32)
@@ -123,6 +136,24 @@ class Game(ABC):
             np.copyto(self._board.tables, tables, where=~self.committed[:, None, None])
         else:
             self._board.post_rows(tables, np.asarray(changed), self.committed)
+
+    def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
+        """Between units of time, drop and add edges (pairs of agent numbers) for this run."""
+        self.require_running("rewire")
+        if self.round % self.settings.rounds_per_unit:
+            raise InputError(f"rewire() is allowed only between {self.settings.time_unit}s")
+        network = self.network.rewired(dropped, added)
+        if network.n_edges == 0:
+            raise InputError("rewire() should leave at least one edge")
+        self._require_slots(network)
+        self.network = network
+        if self._board is not None:
+            self._board.weigh(network)
+        self._rewired()
+
+    def judged(self, leader: Leader) -> Leader:
+        """`leader`, marked as barred if the game's rules don't let it be a convention."""
+        return leader
 
     @abstractmethod
     def leader(self) -> Leader:
@@ -150,6 +181,10 @@ class Game(ABC):
 
     @abstractmethod
     def _begin(self, rng: np.random.Generator) -> None: ...
+
+    @abstractmethod
+    def _rewired(self) -> None:
+        """Bring whatever was derived from the network up to date."""
 
     @abstractmethod
     def _play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -194,6 +229,10 @@ class Game(ABC):
                 f"the action of agent_{agent} should be from 0 to {self.n_actions - 1} "
                 f"(got {actions[agent]})"
             )
+
+    def require_reset(self, call: str) -> None:
+        if self._rng is None:
+            raise InputError(f"{call}() needs a run: call reset() first")
 
     def require_running(self, call: str) -> None:
         if not self.running:

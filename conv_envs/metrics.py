@@ -1,20 +1,29 @@
 """Adoption, specificity, local conventions, and when a convention counts as formed."""
 
+import math
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from conv_envs.jit import kernel
 from conv_envs.network import Network
 
+THRESHOLD = 0.9  # the adoption at which a convention has formed
+_ROUNDING = 1e-9  # so that a mean of exactly the threshold reaches it
+
 
 class Leader(NamedTuple):
-    """The commonest convention, and the share of the measured agents that hold it."""
+    """The commonest choice, and the share of the measured agents that hold it."""
 
     convention: tuple[int, ...]
     adoption: float
+    barred: bool = False  # the game's rules forbid it, so it is no convention however common
+
+    def reaches(self, threshold: float) -> bool:
+        return self.adoption >= threshold and not self.barred
 
 
 def leader(lexicons: np.ndarray, measured: np.ndarray) -> Leader:
@@ -60,6 +69,25 @@ def specificity_of_words(words: tuple[int, ...]) -> float:
     return len(set(words)) / len(words)
 
 
+def chance_of_winning(settings: Mapping[str, Any]) -> float | None:
+    """How often a given convention would be the one to emerge if nobody were committed to it.
+
+    All conventions are equally likely, unless the payoffs tell the actions apart. Then it is None.
+    """
+    if (payoffs := settings.get("payoffs")) is not None:
+        matrix, matched = np.array(payoffs), np.eye(len(payoffs), dtype=bool)
+        if np.ptp(matrix[matched]) or np.ptp(matrix[~matched]):
+            return None
+    concepts = settings.get("n_concepts", 1)
+    words = settings.get("n_words") or settings["n_actions"]
+    if settings.get("homonyms"):
+        return 1 / words**concepts
+    if concepts <= words:
+        return 1 / math.perm(words, concepts)
+    # The lexicons that use every word, by inclusion and exclusion.
+    return 1 / sum((-1) ** k * math.comb(words, k) * (words - k) ** concepts for k in range(words))
+
+
 @dataclass(frozen=True)
 class LocalConventions:
     """How a population is divided. Committed agents are left out."""
@@ -96,31 +124,35 @@ def _agreement(offsets: np.ndarray, neighbours: np.ndarray, kind: np.ndarray) ->
 class Crossing:
     """Finds the first time that adoption reached a threshold and stayed.
 
-    A time counts if the same convention leads all through the next `hold` units and is at the
-    threshold at their end. Without that, a population that swings in step would pass.
+    A time counts if the same convention leads all through the next `hold` units, and is at the
+    threshold both at their end and on average over them. Without that, a population that swings in
+    step would pass, and so would two lucky spikes.
     """
 
     def __init__(self, threshold: float, hold: int, limit: float = np.inf) -> None:
         self.time: int | None = None
         self._threshold, self._hold, self._limit = threshold, hold, limit
         self._convention: tuple[int, ...] = ()
-        self._candidates: deque[int] = deque()
+        self._surplus = 0.0  # adoption less the threshold, summed since the leader took the lead
+        self._candidates: deque[tuple[int, float]] = deque()  # a time, and the surplus up to it
 
     @property
     def pending(self) -> bool:
         """Whether a crossing is waiting out its hold."""
         return self.time is None and bool(self._candidates)
 
-    def update(self, time: int, convention: tuple[int, ...], adoption: float) -> None:
+    def update(self, time: int, leader: Leader) -> None:
         """Call once for each unit of time, in order."""
         if self.time is not None:
             return
-        if convention != self._convention:
-            self._convention = convention
+        if leader.convention != self._convention:
+            self._convention, self._surplus = leader.convention, 0.0
             self._candidates.clear()
-        reached = adoption >= self._threshold
+        self._surplus += leader.adoption - self._threshold
+        reached = leader.reaches(self._threshold)
         if reached and time <= self._limit:
-            self._candidates.append(time)
-        if self._candidates and self._candidates[0] + self._hold == time:
-            crossed = self._candidates.popleft()
-            self.time = crossed if reached else None
+            self._candidates.append((time, self._surplus))
+        if self._candidates and self._candidates[0][0] + self._hold == time:
+            crossed, surplus_then = self._candidates.popleft()
+            if reached and self._surplus - surplus_then >= -_ROUNDING:
+                self.time = crossed

@@ -40,6 +40,8 @@ class GameSettings(Checked):
 
     game: ClassVar[str]
     time_unit: ClassVar[str]
+    measures: ClassVar[tuple[Literal["actions", "policy"], ...]]  # of adoption; the default first
+    has_specificity: ClassVar[bool] = False
 
     network: Any = _setting("random", f"{', '.join(GENERATORS)}, or a network file")
     columns: Annotated[tuple[str | int, ...], Listed] | None = _setting(
@@ -118,6 +120,7 @@ class GameSettings(Checked):
 class CoordinationSettings(GameSettings):
     game: ClassVar[str] = "coordination"
     time_unit: ClassVar[str] = "step"
+    measures = ("actions", "policy")
 
     observe: Annotated[tuple[Block, ...], Listed] = _setting(("gist",), "observation blocks")
     n_actions: Several = _setting(2, "actions to choose from")
@@ -147,6 +150,8 @@ class CoordinationSettings(GameSettings):
 class LexiconSettings(GameSettings):
     game: ClassVar[str] = "lexicon"
     time_unit: ClassVar[str] = "episode"
+    measures = ("policy",)
+    has_specificity = True
 
     n_agents: Several = _setting(1000, "size of a generated network")
     observe: Annotated[tuple[Block, ...], Listed] = _setting(("values",), "observation blocks")

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
+from conv_envs import claims
 from conv_envs.chance import Seed
 from conv_envs.core import Game
 from conv_envs.network import Network
@@ -69,7 +70,7 @@ class GameEnv(ParallelEnv):
     def network(self) -> Network:
         """The run's network. `network.labels[i]` is the user's name for `agent_i`."""
         if not hasattr(self.core, "network"):
-            raise InputError("the network exists once the environment is reset")
+            raise InputError("a generated network exists once the environment is reset")
         return self.core.network
 
     @property
@@ -111,13 +112,17 @@ class GameEnv(ParallelEnv):
         return spaces.Box(0, 1, (self.core.state_size,), np.float32)
 
     def reset(self, seed: Seed = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        claims.require_free(self)
         self._require_observation_memory()
         return self._by_agent(self.core.reset(seed))
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        claims.require_free(self)
         self.core.require_running("step")
         seen, rewards = self.core.step(self._action_array(actions))
-        agents, truncated = self.possible_agents, self.core.round >= self.max_cycles
+        agents = self.possible_agents
+        # A trainer that has claimed the game ends the run by its own limit and hold.
+        truncated = self.core.round >= self.max_cycles and not claims.is_claimed(self)
         observations, infos = self._by_agent(seen)
         if self.render_mode == "human":
             self.render()
@@ -144,13 +149,17 @@ class GameEnv(ParallelEnv):
             rows = [tables.get(agent, zeros) for agent in self.possible_agents]
         self.core.publish(rows)
 
+    def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
+        """Between units of time, drop and add edges (pairs of agent numbers) for this run."""
+        self.core.rewire(dropped, added)
+
     def state(self) -> np.ndarray:
-        self.network  # noqa: B018 (raises before the first reset)
+        self.core.require_reset("state")
         return self.core.state()
 
     def render(self, mode: str | None = None) -> np.ndarray | str | None:
         """Draw the game. RLlib passes `mode`; everybody else sets `render_mode`."""
-        self.network  # noqa: B018
+        self.core.require_reset("render")
         return self._renderer.render(self.render_mode or mode or "ansi")
 
     def close(self) -> None:

@@ -9,8 +9,10 @@ import cloudpickle
 import numpy as np
 from pettingzoo.utils import BaseParallelWrapper
 
+from conv_agents import answers
 from conv_agents.contract.bench import ROUNDS, Bench, Breach, Run, require, same
-from conv_agents.training import checked_policy
+from conv_agents.mixed import Mixed
+from conv_agents.teacher_student import TeacherStudent
 from conv_envs.validation import InputError
 
 CHECKS: dict[str, Callable[[Bench], None]] = {}
@@ -44,26 +46,15 @@ def _play_and_look(run: Run) -> None:
     require(hasattr(learner, "policy_rng"), "call super().reset(network) first in reset()")
     for _ in range(ROUNDS):
         if learner.publishes:
-            _require_table("table", learner.table(), learner.shape)
+            _require_finite("table", answers.checked_table(learner, scan=False))
         run.step()
-    checked_policy(learner.policy(), learner.shape)
-    if (values := learner.action_values()) is not None:
-        _require_table("action_values", values, learner.shape)
-    if (meanings := learner.meanings()) is not None:
-        require(
-            np.shape(meanings) == learner.shape[::2]
-            and np.isin(meanings, range(learner.n_concepts)).all(),
-            f"meanings() should give a concept for each of (agents, words) = {learner.shape[::2]}",
-        )
+    answers.checked_policy(learner)
+    answers.checked_meanings(learner)
+    if (values := answers.checked_values(learner, scan=False)) is not None:
+        _require_finite("action_values", values)
 
 
-def _require_table(method: str, table: np.ndarray, shape: tuple[int, ...]) -> None:
-    # With one concept, publishing takes a table without that axis too.
-    allowed = [shape, shape[::2]] if method == "table" and shape[1] == 1 else [shape]
-    require(
-        np.shape(table) in allowed,
-        f"{method}() should give (agents, concepts, actions) = {shape} (got {np.shape(table)})",
-    )
+def _require_finite(method: str, table: np.ndarray) -> None:
     require(
         np.isfinite(table).all(),
         f"{method}() holds NaN or infinity: mind that an agent may have no neighbours",
@@ -246,6 +237,23 @@ def changed_rows(bench: Bench) -> None:
                 "a round changed another row of table() than the one promised, so neighbours "
                 "would see stale values: drop changes_one_row, or mend changed_rows()",
             )
+
+
+@_check
+def mixing(bench: Bench) -> None:
+    """It plays beside a second learner of its own kind."""
+    env = bench.env()
+    one, other = bench.build(env), bench.build(env)
+    if not isinstance(one, Mixed) and one.agents is None:
+        bench.trained(learner=Mixed(env, [(one, 0.5), (other, 0.5)]), env=env)
+
+
+@_check
+def advice(bench: Bench) -> None:
+    """If it has action values, it plays under teacher-student advice."""
+    run = Run(bench)
+    if run.learner.action_values() is not None:
+        bench.trained(learner=TeacherStudent(run.learner, run.env), env=run.env)
 
 
 def _replays(bench: Bench) -> bool:

@@ -68,6 +68,14 @@ class CoordinationGame(Game):
             payoffs.bilateral_by_edge(*games, self._matrix, *self._shared.values())
         return rewards, played
 
+    def _rewired(self) -> None:
+        """Count the neighbours' actions afresh, as if everybody had just chosen."""
+        network, actions = self.network, self.actions
+        self.actions, self._using = np.full_like(actions, -1), np.zeros_like(self._using)
+        self._agreeing = _switch(
+            network.offsets, network.neighbours, actions, self.actions, self._using
+        )
+
     def _forget_shared_games(self) -> None:
         n_entries = len(self.network.neighbours)
         self._shared = {

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from numpy.typing import ArrayLike
 from pettingzoo import AECEnv
 from pettingzoo.utils import parallel_to_aec
 
@@ -21,10 +20,6 @@ class LexiconGameEnv(GameEnv):
     settings_type = LexiconSettings
     core_type = LexiconGame
     core: LexiconGame
-
-    def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
-        """Between episodes, drop and add edges (pairs of agent numbers) for the rest of the run."""
-        self.core.rewire(dropped, added)
 
 
 parallel_env = LexiconGameEnv

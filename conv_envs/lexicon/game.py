@@ -1,7 +1,6 @@
 """The lexicon game's array core (sections 3 and 4 of the lexicon paper)."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from conv_envs import lanes, metrics
 from conv_envs.chance import again, below, draw, normal
@@ -63,7 +62,8 @@ class LexiconGame(Game):
         if not self.settings.homonyms:
             mask = np.empty(mask.shape, np.int8)
             _bar_words(self.n_agents, concept, self._given_to, mask, self._unbarred)
-        return self._view(concept, mask, played)
+        hidden = self.settings.masks == "off"  # barred words still fail
+        return self._view(concept, self._all_words if hidden else mask, played)
 
     def probe(self, concept: int) -> Observation:
         """What every agent would see now if this were its concept and no word were barred."""
@@ -87,22 +87,18 @@ class LexiconGame(Game):
         self.lexicons[self.committed] = self._spoken[self.committed] = choice
         self._leader = None
 
-    def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
-        """Between episodes, drop and add edges (pairs of agent numbers) for the rest of the run."""
-        self.require_running("rewire")
-        if self.round % self.settings.rounds_per_episode:
-            raise InputError("rewire() is allowed only between episodes")
-        network = self.network.rewired(dropped, added)
-        if network.n_edges == 0:
-            raise InputError("rewire() should leave at least one edge")
-        self._require_slots(network)
-        self.network, self._speakers = network, constant(network.degree > 0)
-        if self._board is not None:
-            self._board.weigh(network)
+    def _rewired(self) -> None:
+        self._speakers = constant(self.network.degree > 0)
+
+    def judged(self, leader: metrics.Leader) -> metrics.Leader:
+        """The mask lets a word serve a second concept only once every word is in use."""
+        words = len(set(leader.convention))
+        barred = not self.settings.homonyms and words < min(self.settings.shape)
+        return leader._replace(barred=barred)
 
     def leader(self) -> metrics.Leader:
         if self._leader is None:
-            self._leader = metrics.leader(self.lexicons, self.measured)
+            self._leader = self.judged(metrics.leader(self.lexicons, self.measured))
         return self._leader
 
     def conventions(self) -> np.ndarray:
@@ -112,10 +108,10 @@ class LexiconGame(Game):
         return self._efficacy
 
     def scores(self) -> dict[str, float]:
-        lexicon, adoption = self.leader()
+        leader = self.leader()
         return {
-            "spoken_adoption": adoption,
-            "specificity": metrics.specificity_of_words(lexicon),
+            "spoken_adoption": leader.adoption,
+            "specificity": metrics.specificity_of_words(leader.convention),
             "efficacy": self._efficacy,
         }
 
