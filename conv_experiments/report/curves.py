@@ -40,11 +40,10 @@ def mean_lines(label: str, histories: Iterable[History]) -> dict[str, Line]:
     lines = {}
     for measure in MEASURES:
         values = np.array([np.interp(time, each.time, getattr(each, measure)) for each in recorded])
-        mean, margin = values.mean(axis=0), np.full(len(time), math.nan)
-        if len(values) > 1:
-            margin = statistics.margin(values.std(axis=0, ddof=1), len(values))
-        low, high = np.clip([mean - margin, mean + margin], 0, 1)
-        lines[measure] = Line(label, time, mean, low, high, dashed_from=half_stopped)
+        low = high = np.full(len(time), math.nan)
+        if len(values) >= statistics.MIN_RUNS:
+            low, high = statistics.mean_interval(values, most=1)
+        lines[measure] = Line(label, time, values.mean(axis=0), low, high, dashed_from=half_stopped)
     return lines
 
 

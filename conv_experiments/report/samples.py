@@ -89,7 +89,7 @@ class Sample:
             found[name] = statistics.mean(self.runs[name].to_numpy(), most=1)
         largest = self.runs["largest_group"] / self.runs["measured_agents"].clip(1)
         return found | {
-            "groups": statistics.mean(self.runs["groups"].to_numpy(), least=1),
+            "groups": statistics.mean(self.runs["groups"].to_numpy()),
             "largest_group_share": statistics.mean(largest.to_numpy(), most=1),
         }
 

@@ -69,7 +69,7 @@ def comparison_table(found: Sequence[Comparison]) -> Table:
         for each in found
     ]
     note = (
-        "The speed-up is the baseline's median time to 90% over the learner's, with a bootstrap "
+        "The speed-up is the baseline's median time to 90% over the learner's, with its 95% "
         "interval; only a bound is known where a median is past the limit. Holm's p allows for "
         "all the comparisons of one setting. Pairs read learner / baseline."
     )

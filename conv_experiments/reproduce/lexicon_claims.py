@@ -127,7 +127,7 @@ def claims(parts: Parts) -> list[Claim]:
         ),
         Claim(
             "The proposed methods have higher specificity than TA and SRA",
-            "higher mean at the end",
+            "higher median at the end",
             pairs(
                 product(PROPOSED, ["ta", "sra"]),
                 _higher(lambda sample: sample.runs["specificity"].to_numpy()),
@@ -135,7 +135,7 @@ def claims(parts: Parts) -> list[Claim]:
         ),
         Claim(
             "After convergence the proposed methods have higher efficacy than TA",
-            "higher mean",
+            "higher median",
             pairs(product(PROPOSED, ["ta"]), _higher(settled_efficacy), "table3"),
         ),
         Claim(

@@ -7,7 +7,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from conv_envs.settings import SETTINGS
 from conv_envs.validation import counted
@@ -94,7 +93,7 @@ def faster(
 
 
 def _same_runs(first: Sample, second: Sample) -> bool:
-    """As when a budget is never used up. The bootstrap would take such runs for independent."""
+    """As when a budget is never used up. The interval would take such runs for independent."""
     outcome = ("seed", "t80", "t90", "plays", "efficacy")
     return first.runs.select(outcome).equals(second.runs.select(outcome))
 
@@ -131,16 +130,13 @@ def mean_above(sample: Sample, shares: np.ndarray, least: float) -> Finding:
 
 
 def higher(first: np.ndarray, second: np.ndarray, samples: Sequence[Sample]) -> Finding:
-    """Whether the mean of `first` is above that of `second`, by Welch's interval."""
+    """Whether the median of `first` is above that of `second`.
+
+    Means would not do: one unseen run in twenty could outweigh a gap of a few hundredths.
+    """
     counts = f"{len(first)} and {len(second)} runs"
     if min(len(first), len(second)) < MIN_RUNS:
         return Finding(Verdict.UNKNOWN, f"only {counts} to compare", samples)
-    gap = float(first.mean() - second.mean())
-    errors = np.array([values.var(ddof=1) / len(values) for values in (first, second)])
-    width = 0.0
-    if errors.any():
-        freedom = errors.sum() ** 2 / (errors**2 / [len(first) - 1, len(second) - 1]).sum()
-        width = float(stats.t.isf(statistics.TAIL, freedom) * math.sqrt(errors.sum()))
-    estimate = Estimate(gap, gap - width, gap + width)
+    estimate = statistics.median_difference(first, second)
     evidence = f"difference {wording.with_interval(estimate, 3)} over {counts}"
     return Finding(between(estimate, 0), evidence, samples)

@@ -51,8 +51,8 @@ def test_labels_stay_text_in_every_file(folder):
 def test_both_games_in_one_folder(folder, drawn, run):
     folder.add([run(4, convention=(1,))] * 4 + [run(4)] * 2).add([None] * 6, game="lexicon")
     rows = table_rows(write_report(folder.path))
-    assert ["q", "gist", "6", "1.00 [0.54, 1.00]", "4 [4, 4]", "4 [4, 4]", "4", "100"] in rows
-    assert ["q", "gist", "6", "0.00 [0.00, 0.46]", ">100", "100", "n/a", "100", "1.000"] in rows
+    assert ["q", "gist", "6", "1.00 [0.54, 1.00]", "4 [4, 4]", "4 [2.16, 48.1]", "4", "100"] in rows
+    assert ["0.00 [0.00, 0.46]", ">100", "100 [54.1, 100]", "n/a"] in [row[3:7] for row in rows]
     assert ["q", "gist", "action 1: 4 runs; action 0: 2 runs"] in rows
     assert drawn["lexicon-adoption"][0].x_label == "Time (episodes)"
 

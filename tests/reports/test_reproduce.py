@@ -7,7 +7,6 @@ from functools import cache, partial
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from conv_envs.validation import InputError
 from conv_experiments import Study, sweep
@@ -99,12 +98,12 @@ def test_a_claim_needs_all_its_cases(cases, verdict):
     assert Claim("", "", {n: Finding(case, "") for n, case in enumerate(cases)}).verdict == verdict
 
 
-def test_higher_is_welchs_test():
-    rng = np.random.default_rng(0)
-    first, second = rng.normal(0.95, 0.01, 8), rng.normal(0.9, 0.04, 12)
-    low, high = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    finding = verdicts.higher(first, second, [])
-    assert finding.verdict == HOLDS and f"[{low:.3f}, {high:.3f}]" in finding.evidence
+def test_higher_compares_medians():
+    steady, lower = np.full(20, 0.96), np.full(20, 0.93)
+    finding = verdicts.higher(np.append(steady, 0.1), lower, [])
+    assert finding[:2] == (HOLDS, "difference 0.030 [0.030, 0.030] over 21 and 20 runs")
+    assert verdicts.higher(lower, steady, []).verdict == FAILS
+    assert verdicts.higher(steady[:5], lower, []).verdict == UNKNOWN
 
 
 def test_cells_with_the_very_same_runs_are_alike(folder):
@@ -128,14 +127,14 @@ def test_a_capped_run_can_refute_never_converging_but_not_confirm_it(folder):
 def test_gist_verdicts_follow_the_runs(tmp_path, fill, drawn, run, time, verdict):
     def run_of(settings):
         mine = settings["learner"] == "gist-q"
-        return run(time if mine else 15, learned={"negative_c": 0.9 if time == 5 else 0.1})
+        return run(time if mine else 15, learned={"negative_c": 0.95 if time == 5 else 0.05})
 
     fill("gist", run_of)
     write_reproduction("gist", tmp_path)
     for start in ("In multilateral games gist-Q is much", "Gist-Q's agents", "Ours"):
         assert verdict_of(tmp_path, start) == verdict
     assert "not run" not in {row["evidence"] for row in claims_in(tmp_path)}
-    row = f"| 0.05 | gist-q | gist | 190 | {time} [{time}, {time}] |"
+    row = f"| 0.05 | gist-q | gist | 190 | {time} ["
     assert row in (tmp_path / "reproduction.md").read_text("utf-8")
 
 

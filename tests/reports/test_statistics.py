@@ -1,11 +1,13 @@
 """The statistics, on data with known answers."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from conv_envs.validation import InputError
 from conv_experiments import statistics
@@ -23,17 +25,83 @@ quick = settings(max_examples=40, derandomize=True, deadline=None, database=None
 samples = st.lists(st.none() | st.integers(0, 100), min_size=1, max_size=30)
 
 
+def scipy_log_rank(first, second):
+    data = (stats.CensoredData.right_censored(x.time, ~x.reached) for x in (first, second))
+    return stats.logrank(*data).pvalue
+
+
 def test_textbook_curve_and_medians():
     curve = TREATED.curve
-    at_23 = curve.time == 23
-    surviving = [1 - part[at_23][0] for part in (curve.value, curve.high, curve.low)]
-    assert surviving == pytest.approx([0.448, 0.188, 0.680], abs=1e-3)
-    assert statistics.median(TREATED) == (23, 13, None)
-    assert statistics.median(PLACEBO) == (8, 4, 11)
+    assert 1 - curve.value[curve.time == 23] == pytest.approx([0.448], abs=1e-3)
+    assert statistics.median(TREATED) == (23, 11, None)
+    assert statistics.median(PLACEBO) == (8, 4, 12)  # the 6th and 16th of 21, as sign tables say
 
 
-def test_textbook_log_rank():
+def test_the_band_agrees_with_products_of_beta_variables():
+    rng = np.random.default_rng(0)
+    at_risk, arrived = np.array([21, 17, 15, 12, 11, 7, 6]), np.array([3, 1, 1, 1, 1, 1, 1])
+    most = rng.beta(at_risk - arrived + 1, arrived, (100_000, 7)).prod(axis=1)
+    least = most * rng.beta(5, 1, 100_000)
+    curve = TREATED.curve
+    band = [1 - end[curve.time == 23][0] for end in (curve.low, curve.high)]
+    assert band == pytest.approx([np.quantile(most, 0.975), np.quantile(least, 0.025)], abs=0.005)
+
+
+def test_textbook_log_rank(monkeypatch):
+    assert statistics.log_rank(PLACEBO, TREATED) <= 3e-4
+    monkeypatch.setattr(statistics, "NORMAL_FROM", 0)
     assert statistics.log_rank(PLACEBO, TREATED) == pytest.approx(4.17e-5, rel=0.01)
+
+
+def test_log_rank_of_many_runs_is_the_usual_one():
+    rng = np.random.default_rng(0)
+    first, second = (
+        Times.of(np.where(times <= limit, times, np.nan), limit)
+        for times, limit in ((rng.geometric(0.1, 900), 30), (rng.geometric(0.11, 2000), 20))
+    )
+    assert statistics.log_rank(first, second) == pytest.approx(scipy_log_rank(first, second))
+
+
+def test_log_rank_of_a_million_runs():
+    rng = np.random.default_rng(0)
+    first, same, slower = (
+        Times.of(rng.geometric(rate, 1_000_000), 10**6) for rate in (0.01, 0.01, 0.0099)
+    )
+    assert statistics.log_rank(first, same) > 0.05
+    assert 1e-25 < statistics.log_rank(first, slower) < 1e-5  # z should be near 7
+
+
+def test_log_rank_of_few_runs_counts_the_ways_to_split_them():
+    first, second = [1, 2, 3, 4, 6, 9], [5, 7, 8, 10, 11, 12]
+    scores = 1 - np.cumsum(1 / np.arange(12, 0, -1))  # Savage's
+    sums = np.array([sum(some) for some in itertools.combinations(scores, 6)])
+    exact = np.mean(abs(sums) >= abs(scores[np.array(first) - 1].sum()) - 1e-9)
+    found = statistics.log_rank(Times.of(first, 100), Times.of(second, 100))
+    assert found == pytest.approx(exact, abs=0.006)
+
+
+def test_log_rank_needs_six_runs_a_side():
+    assert statistics.log_rank(Times.of([1, 2, 3], 9), Times.of([7, 8, 9], 9)) is None
+    assert statistics.log_rank(Times.of([1] * 5, 35), PLACEBO) is None
+
+
+def test_log_rank_needs_twenty_runs_a_side_if_their_limits_differ():
+    assert statistics.log_rank(Times.of(range(1, 20), 35), TREATED) is None
+    assert statistics.log_rank(Times.of(range(1, 21), 35), TREATED) < 0.05
+
+
+def test_the_interval_of_a_mean_agrees_with_random_weights():
+    rng = np.random.default_rng(0)
+    values = np.append(rng.gamma(9, 3, 19), 400)
+    weights = rng.dirichlet(np.ones(21), 200_000)
+    low = np.quantile(weights @ np.append(values, 0), 0.025)
+    high = np.quantile(weights @ np.append(values, 1000), 0.975)
+    found = statistics.mean(values, most=1000)
+    assert found == pytest.approx((values.mean(), low, high), abs=0.05 * (high - low))
+
+
+def test_a_mean_without_a_bound_has_no_interval():
+    assert statistics.mean(range(11)) == (5, None, None)
 
 
 def test_the_three_averages_of_a_censored_cell():
@@ -41,13 +109,13 @@ def test_the_three_averages_of_a_censored_cell():
     assert statistics.converged_share(times) == pytest.approx((0.6, 0.1466, 0.9473), abs=1e-4)
     assert statistics.median(times).value == 30
     assert statistics.restricted_mean(times).value == 52
-    assert statistics.converged_mean(times) == pytest.approx((20, 0, 44.84), abs=0.01)
+    assert statistics.converged_mean(times) == (20, None, None)
 
 
 def test_all_censored():
     assert statistics.converged_share(CENSORED) == pytest.approx((0, 0, 0.3085), abs=1e-4)
     assert statistics.median(CENSORED) == (None, 100, None)
-    assert statistics.restricted_mean(CENSORED) == (100, None, None)
+    assert statistics.restricted_mean(CENSORED) == pytest.approx((100, 69.15, 100), abs=0.01)
     assert statistics.converged_mean(CENSORED) == Estimate()
     assert statistics.log_rank(CENSORED, CENSORED) is None
     assert statistics.speed_up(CENSORED, CENSORED) == (None, 0, math.inf)
@@ -86,36 +154,13 @@ def test_negative_times_are_refused():
         Times.of([-1], 10)
 
 
-@pytest.mark.parametrize("count", [15, 40])
-def test_speed_up_agrees_with_a_plain_bootstrap(count):
-    rng = np.random.default_rng(0)
-    slow, fast = rng.gamma(9, 30, count), rng.gamma(9, 10, count)
-    slow_medians, fast_medians = (
-        np.median(rng.choice(sample, (20_000, count)), axis=1) for sample in (slow, fast)
-    )
-    plain = np.quantile(slow_medians / fast_medians, [0.025, 0.975])
-    ratio = statistics.speed_up(Times.of(slow, 1e6), Times.of(fast, 1e6))
-    assert ratio == pytest.approx((np.median(slow) / np.median(fast), *plain), rel=0.02)
-    assert ratio == statistics.speed_up(Times.of(slow, 1e6), Times.of(fast, 1e6))
+def test_there_is_no_speed_up_over_a_time_of_zero():
+    assert statistics.speed_up(PLACEBO, Times.of([0] * 10, 100)) == Estimate()
 
 
-def test_intervals_cover_the_truth():
-    rng = np.random.default_rng(1)
-
-    def draw(scale):
-        times = rng.exponential(scale, 30)
-        return Times.of(np.where(times <= 200, times, np.nan), 200)
-
-    covered = []
-    for _ in range(200):
-        slow, fast = draw(100), draw(50)
-        truths = [
-            (statistics.median(slow), 100 * math.log(2)),
-            (statistics.restricted_mean(slow), 100 * (1 - math.exp(-2))),
-            (statistics.speed_up(slow, fast), 2),
-        ]
-        covered.append([low <= truth <= (high or math.inf) for (_, low, high), truth in truths])
-    assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.04)
+def test_speed_up_over_a_steady_learner_has_the_medians_own_interval():
+    assert statistics.speed_up(PLACEBO, Times.of([2] * 10, 100)) == (4, 2, 6)
+    assert statistics.median_difference(PLACEBO.time, np.full(10, 2)) == (6, 2, 10)
 
 
 def test_holm():
@@ -141,3 +186,20 @@ def test_restricted_mean_is_the_area_above_the_curve(values):
     widths = np.diff([0, *times.curve.time, 100])
     area = widths @ (1 - np.append(0, times.curve.value))
     assert statistics.restricted_mean(times).value == pytest.approx(area)
+
+
+@quick
+@given(samples)
+def test_with_one_limit_the_band_is_the_binomial_interval(values):
+    times = Times.of(values, 101)
+    for time, *found in zip(*times.curve, strict=True):
+        arrived = sum(value is not None and value <= time for value in values)
+        exact = stats.binomtest(arrived, len(values)).proportion_ci()
+        assert found == pytest.approx([arrived / len(values), *exact], abs=1e-9)
+
+
+@quick
+@given(st.lists(st.booleans(), min_size=6, max_size=30))
+def test_the_mean_of_zeros_and_ones_is_a_share(values):
+    share = statistics.share(sum(values), len(values))
+    assert statistics.mean(values, most=1) == pytest.approx(share)

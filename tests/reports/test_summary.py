@@ -72,7 +72,7 @@ def test_learners_are_compared_only_in_the_same_game(folder):
         ("n_actions=2", "q", "gist-q", 2),
         ("n_actions=4", "q", "gist-q", 8),
     ]
-    assert found["log_rank_p"].to_list() == pytest.approx([0.000911] * 2, rel=0.01)  # chi-square 11
+    assert found["log_rank_p"].to_list() == pytest.approx([2 / 924] * 2, abs=0.001)  # 12 choose 6
 
 
 def test_comparisons_use_the_users_labels(folder):
