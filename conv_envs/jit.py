@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 import numba
 import numpy as np
 from numba import extending
+
+from conv_envs.kernel_cache import KernelCache
 
 # Below this many agents, handing work to threads costs more than it saves.
 MIN_AGENTS_FOR_THREADS = 16_384
@@ -51,11 +54,10 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     # Numba notices edits to a kernel's own file only. It names the cache file after the
     # function, so a fingerprint in the name retires the cache when a helper elsewhere changes.
     function.__qualname__ += f"_{_fingerprint(function):08x}"
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # no writable cache folder
-        return numba.njit(function, **options)
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # no writable cache folder
+        compiled._cache = KernelCache(function)
+    return compiled
 
 
 def kernel(function: Callable[..., Any]) -> Any:
