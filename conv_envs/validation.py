@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-import psutil
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from conv_envs.memory import memory_limit
 
 
 class InputError(ValueError):
@@ -80,9 +81,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def require_memory(size: float, cause: str) -> None:
-    """Refuse work that needs `size` bytes if this machine has fewer. `cause` names the settings."""
-    if size > 2**28 and size > (total := psutil.virtual_memory().total):
-        raise InputError(
-            f"{cause} needs about {size / 2**30:,.1f} GiB of memory, "
-            f"and this machine has {total / 2**30:.1f} GiB"
-        )
+    """Refuse work that needs `size` bytes if we may use fewer. `cause` names the settings."""
+    if size > (limit := memory_limit()).size:
+        raise InputError(f"{cause} needs about {size / 2**30:,.1f} GiB of memory, and {limit}")
