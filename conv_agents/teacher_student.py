@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from conv_agents.answers import checked_values
 from conv_agents.choice import best
 from conv_agents.learner import Learner
 from conv_agents.teachers import MOST_CALLS, Teachers
@@ -49,23 +50,34 @@ class TeacherStudent(Learner):
         self.asks_left = np.full(self.n_agents, self.ask_budget, np.int32)
         self.gives_left = np.full(self.n_agents, self.give_budget, np.int32)
         self._teachers = Teachers(network, self.reach)
+        self._values: np.ndarray | None = None
+        self._values_are_kept = False
 
     def rewired(self, network: Network) -> None:
         super().rewired(network)
         self._teachers = Teachers(network, self.reach)
 
     def act(self, observation: Observation) -> np.ndarray:
-        actions, teachers = np.array(self.learner.act(observation)), self._teachers
-        teachers.restock(self.stream.tick())
+        actions = np.array(self.learner.act(observation))
+        self._teachers.restock(self.stream.tick())
         votes = np.zeros(self.n_actions, np.float32)
         last_asked_by = np.full(self.n_agents, -1, np.int32)
         _advise(
-            self.stream.tick(), np.ascontiguousarray(self.action_values()),
+            self.stream.tick(), self._checked_values(),
             self.visits, observation.concept, observation.mask, observation.committed,
-            self.network.degree, teachers.stock, teachers.left, teachers.rate, teachers.no_call,
+            self.network.degree, *self._teachers.stock,
             self.asks_left, self.gives_left, actions, votes, last_asked_by,
         )  # fmt: skip
         return actions
+
+    def _checked_values(self) -> np.ndarray:
+        # Searching a whole table costs more than a round. `train` does it now and then.
+        values = checked_values(self.learner, scan=not self._values_are_kept)
+        if values is None:
+            name = type(self.learner).__name__
+            raise InputError(f"advice needs a learner with action values, and {name} gave none")
+        self._values_are_kept, self._values = values is self._values, values
+        return values
 
     def learn(
         self,

@@ -6,77 +6,189 @@ it once. So a question is a Poisson number of calls, each an independent draw of
 search of the network can lay in a stock of such draws for many questions.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from conv_envs.chance import below, draw, uniform
-from conv_envs.jit import index, per_agent_with_scratch
+from conv_agents.hubs import FAR, Groups, Rings, group_by_hubs, spread
+from conv_envs.chance import again, below, draw, uniform
+from conv_envs.jit import helper, index, per_agent_with_scratch, unchecked
 from conv_envs.network import Network
 
 MOST_CALLS = 20  # in one question; more have a chance below 1e-16
 _STOCK_IN_ALL = 2**26
 _STOCK_PER_AGENT = 64, 2000
+_STEPS_AT_ONCE = 2**24  # Python sees Ctrl-C only between kernels
+
+
+class Stock(NamedTuple):
+    """`draws[i, :left[i]]` are for student i's coming calls, and `rate[i]` is its mean calls."""
+
+    draws: np.ndarray
+    left: np.ndarray
+    rate: np.ndarray
+    no_call: np.ndarray  # exp(-rate)
 
 
 class Teachers:
-    """`stock[i, :left[i]]` are draws for student i's coming calls, and `rate[i]` its mean calls."""
-
     def __init__(self, network: Network, reach: int) -> None:
-        self._network, self._reach = network, reach
-        size = int(np.clip(_STOCK_IN_ALL // network.n_agents, *_STOCK_PER_AGENT))
-        self.stock = np.empty((network.n_agents, size), np.int32)
-        self.left = np.zeros(network.n_agents, np.int32)
-        self.rate = np.zeros(network.n_agents)
-        self.no_call = np.ones(network.n_agents)  # exp(-rate)
+        n_agents = network.n_agents
+        self._network, self._reach = network, min(reach, n_agents)
+        self.groups = group_by_hubs(network, self._reach)
+        self._students = np.argsort(self.groups.of_agent, kind="stable")
+        size = int(np.clip(_STOCK_IN_ALL // n_agents, *_STOCK_PER_AGENT))
+        self.stock = Stock(
+            draws=np.empty((n_agents, size), np.int32),
+            left=np.zeros(n_agents, np.int32),
+            rate=np.zeros(n_agents),
+            no_call=np.ones(n_agents),
+        )
 
     def restock(self, tick: int) -> None:
         """Make sure that every student has enough draws for one question."""
-        if self.left.min() < MOST_CALLS:
-            network = self._network
-            _restock(
-                network.n_agents, tick, network.offsets, network.neighbours,
-                min(self._reach, network.n_agents), self.stock, self.left, self.rate, self.no_call,
-            )  # fmt: skip
+        network, left = self._network, self.stock.left
+        if left.min() >= MOST_CALLS:
+            return
+        if len(self.groups.hubs):  # the shared searches are costly, so serve all who are low
+            left[left < self.stock.draws.shape[1] // 2] = 0
+        steps = max(_STEPS_AT_ONCE, len(network.neighbours))
+        search = _Search(network.offsets, network.neighbours, self._reach, steps)
+        while left.min() < MOST_CALLS:
+            _restock(network.n_agents, tick, self._students, search, self.groups, self.stock)
+
+
+class _Search(NamedTuple):
+    offsets: np.ndarray
+    neighbours: np.ndarray
+    reach: int
+    steps: int  # after about this many, the kernel leaves the other students to its next call
+
+
+class _Reached(NamedTuple):
+    """The agents within a student's reach: those that it shares with its group, and its own."""
+
+    shared: Rings
+    through_hubs: np.ndarray  # the distance of each agent in `shared`, or FAR
+    own: Rings  # those to whom it has a shorter path
+    distance: np.ndarray  # by the shorter of the two
+    sizes: np.ndarray  # how many agents are at each distance
 
 
 @per_agent_with_scratch
 def _restock(
-    first: int, last: int, tick: int, offsets: np.ndarray, neighbours: np.ndarray, reach: int,
-    stock: np.ndarray, left: np.ndarray, rate: np.ndarray, no_call: np.ndarray,
-) -> None:  # fmt: skip
-    n_agents = len(left)
-    found_by = np.full(n_agents, -1, np.int32)
-    found = np.empty(n_agents + 1, np.int32)  # by distance: ring d is found[ends[d - 1]:ends[d]]
-    ends, calls_within = np.ones(reach + 1, np.int64), np.zeros(reach + 1)
-    for i in range(first, last):
-        if left[i] >= MOST_CALLS:
+    first: int,
+    last: int,
+    tick: int,
+    students: np.ndarray,
+    search: _Search,
+    groups: Groups,
+    stock: Stock,
+) -> None:
+    offsets, neighbours, reach, steps = search
+    n_agents = len(students)
+    through_hubs, distance = np.empty(n_agents, np.int32), np.empty(n_agents, np.int32)
+    own = Rings(np.empty(n_agents + 1, np.int32), np.zeros(reach + 2, np.int64))
+    sizes, calls_within = np.zeros(reach + 1, np.int64), np.zeros(reach + 1)
+    group = -1
+    for i in students[first:last]:
+        if stock.left[i] >= MOST_CALLS:
             continue
-        found_by[i], found[0] = i, i
-        count, searched, rings, closeness = 1, 0, 0, 0.0
-        while rings < reach and searched < count:
-            while searched < ends[rings] and count < n_agents:
-                for edge in range(offsets[found[searched]], offsets[found[searched] + 1]):
-                    j = index(neighbours[edge])
-                    found[count] = j
-                    count += found_by[j] != i
-                    found_by[j] = i
-                searched += 1
-            if count == ends[rings]:
+        if steps < 0:
+            return
+        if groups.of_agent[i] != group:
+            group = groups.of_agent[i]
+            to_hubs, through_hubs[:] = groups.to_hubs[group], FAR
+            shared = spread(offsets, neighbours, groups.hubs, to_hubs, reach, through_hubs)
+            _copy(through_hubs, distance)
+            steps -= len(neighbours) // 4
+        reached = _Reached(shared, through_hubs, own, distance, sizes)
+        rings, edges = _find_own(i, search, reached)
+        _lay_in(i, draw(tick, i), reached, rings, calls_within, stock)
+        _forget_own(reached, rings)
+        steps -= edges + rings * stock.draws.shape[1]
+
+
+@helper
+def _find_own(i: int, search: _Search, reached: _Reached) -> tuple[int, int]:
+    """Fill in `own`, `distance` and `sizes`. Returns the number of rings, and of edges followed."""
+    offsets, neighbours, reach, _ = search
+    shared, through_hubs, (found, starts), distance, sizes = reached
+    shared_rings = len(shared.starts) - 1
+    for d in range(shared_rings):
+        sizes[d] = shared.starts[d + 1] - shared.starts[d]
+    found[0], distance[i], starts[1] = i, 0, 1
+    count, unplaced, edges = 1, len(distance) - 1, 0
+    for d in range(1, reach + 1):
+        if d >= shared_rings:
+            sizes[d] = 0
+        nearer = found[starts[d - 1] : starts[d]]
+        for j in nearer:
+            if through_hubs[j] != FAR:
+                sizes[through_hubs[j]] -= 1
+        for j in nearer:
+            if count - starts[d] + sizes[d] == unplaced:  # nobody is left to find
                 break
-            rings += 1
-            ends[rings] = count
-            closeness += (count - ends[rings - 1]) / rings
-        left[i] = stock.shape[1]
-        if rings == 0:
-            continue
-        for d in range(1, rings + 1):
-            asked = min(1 / d / closeness, 1 - 1e-16)  # equation 10; 1 if only one is in reach
-            calls_within[d] = calls_within[d - 1] - (ends[d] - ends[d - 1]) * np.log1p(-asked)
-        rate[i], no_call[i] = calls_within[rings], np.exp(-calls_within[rings])
-        bits = draw(tick, i)
-        for slot in range(stock.shape[1]):
-            both = draw(bits, slot)  # the high bits pick a ring, and the low bits one of its agents
-            point, d = uniform(both) * rate[i], 1
-            for nearer in range(1, rings):
-                d += calls_within[nearer] <= point
-            member = below(both << np.uint64(32), ends[d] - ends[d - 1])
-            stock[i, slot] = found[ends[d - 1] + member]
+            edges += offsets[j + 1] - offsets[j]
+            for edge in range(np.uint64(offsets[j]), np.uint64(offsets[j + 1])):
+                k = index(neighbours[edge])
+                known = distance[k]
+                found[index(count)], distance[k] = k, min(known, d)
+                count += known > d
+        starts[d + 1] = count
+        sizes[d] += count - starts[d]
+        unplaced -= sizes[d]
+        if sizes[d] == 0:
+            return d - 1, edges
+    return reach, edges
+
+
+@helper
+def _forget_own(reached: _Reached, rings: int) -> None:
+    own = reached.own.agents[: reached.own.starts[rings + 1]]
+    if 8 * len(own) > len(reached.distance):
+        _copy(reached.through_hubs, reached.distance)
+    else:
+        for j in own:
+            reached.distance[index(j)] = reached.through_hubs[index(j)]
+
+
+@unchecked
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for j in range(len(target)):  # Numba's own `target[:] = source` is many times slower
+        target[j] = source[j]
+
+
+@helper
+def _lay_in(
+    i: int, bits: np.uint64, reached: _Reached, rings: int, calls_within: np.ndarray, stock: Stock
+) -> None:
+    """Fill student i's stock with independent draws."""
+    sizes, own, closeness = reached.sizes, reached.own, 0.0
+    for d in range(1, rings + 1):
+        closeness += sizes[d] / d
+    for d in range(1, rings + 1):
+        asked = min(1 / d / closeness, 1 - 1e-16)  # equation 10; 1 if only one is in reach
+        calls_within[d] = calls_within[d - 1] - sizes[d] * np.log1p(-asked)
+    rate, draws = calls_within[rings], stock.draws[i]
+    stock.rate[i], stock.no_call[i], stock.left[i] = rate, np.exp(-rate), len(draws)
+    for slot in range(len(draws) if rings else 0):
+        both = draw(bits, slot)  # the high bits pick a ring, and the low bits one of its agents
+        point, d = uniform(both) * rate, 1
+        for nearer in range(1, rings):
+            d += calls_within[index(nearer)] <= point
+        member = own.starts[index(d)] + below(both << np.uint64(32), sizes[index(d)])
+        if member < own.starts[index(d + 1)]:
+            draws[slot] = own.agents[index(member)]
+        else:
+            draws[slot] = _shared_agent(reached, d, both)
+
+
+@helper
+def _shared_agent(reached: _Reached, d: int, bits: np.uint64) -> int:
+    """Any agent of the group's ring d to whom the student has no shorter path."""
+    agents, starts = reached.shared
+    while True:
+        bits = again(bits)
+        j = agents[index(starts[d] + below(bits, starts[d + 1] - starts[d]))]
+        if reached.distance[index(j)] == d:
+            return j

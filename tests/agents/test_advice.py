@@ -5,6 +5,8 @@ from itertools import product
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from reference import rules
 from reference.support import (
     adjacency,
@@ -19,8 +21,9 @@ from reference.support import (
 )
 
 from baselines.q_learning import QLearning
-from conv_agents import MultipleQ, TeacherStudent, train
-from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
+from conv_agents import MultipleQ, TeacherStudent, hubs, teachers, train
+from conv_envs import InputError, LexiconGameEnv, NetworkCoordinationEnv, jit
+from conv_envs.network import Network
 
 PLENTY = 10**9
 OWN = 0  # the action that a student plays when it gets no advice
@@ -39,9 +42,9 @@ def classroom(graph, n_words=4, committed=(), **parameters):
     return advice, start(env, advice)
 
 
-def make_sure(advice, teachers, word):
+def make_sure(advice, agents, word):
     """These agents always answer with this word, and never ask."""
-    advice.learner.q[teachers, 0, word], advice.visits[teachers] = 1e6, 10**6
+    advice.learner.q[agents, 0, word], advice.visits[agents] = 1e6, 10**6
 
 
 def test_equation_10_by_hand():
@@ -215,3 +218,100 @@ def test_on_a_real_sized_network_one_teacher_is_asked_on_average():
     for chance in set(chances.values()):  # one for each distance
         ring = [j for j in chances if chances[j] == chance]
         assert_as_likely(asked[ring], np.full(3000 * len(ring), chance))
+
+
+def stocked(graph, reach=3):
+    stocking = teachers.Teachers(Network.from_networkx(graph), reach)
+    stocking.restock(tick=1)
+    return stocking
+
+
+def with_hubs(n_agents, n_hubs, seed):
+    graph, rng = nx.gnm_random_graph(n_agents, n_agents * 2 // 3, seed), np.random.default_rng(seed)
+    for hub in range(n_hubs):
+        graph.add_edges_from((hub, j) for j in range(n_hubs, n_agents) if rng.random() < 0.5)
+    return graph
+
+
+@settings(max_examples=25)
+@given(st.integers(20, 40), st.integers(1, 4), st.sampled_from([2, 3, 4, 50]), st.integers(0, 99))
+def test_students_who_share_a_search_have_equation_10s_teachers(n_agents, n_hubs, reach, seed):
+    graph = with_hubs(n_agents, n_hubs, seed)
+    distances = nx.floyd_warshall_numpy(graph)[:, :n_hubs]
+    to_hubs, of_agent = np.unique(
+        np.where(distances < reach, distances, hubs.FAR), axis=0, return_inverse=True
+    )
+    groups = hubs.Groups(of_agent.ravel(), np.arange(n_hubs), to_hubs.astype(np.int32))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teachers, "group_by_hubs", lambda *_: groups)
+        stock = stocked(graph, reach).stock
+    for student in graph:
+        chances = rules.asking_chances(adjacency(graph), student, reach)
+        if len(chances) > 1:
+            calls = -np.log1p(-np.array([chances.get(j, 0) for j in graph]))
+            assert stock.rate[student] == pytest.approx(calls.sum())
+            assert set(stock.draws[student]) <= set(chances)
+            if student % 10 == 0:
+                assert_drawn_from(stock.draws[student], calls / calls.sum())
+
+
+def joined_stars(n_stars, n_agents):
+    graph = nx.complete_graph(n_stars)
+    graph.add_edges_from((leaf % n_stars, leaf) for leaf in range(n_stars, n_agents))
+    return graph
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.star_graph(5000),
+        nx.wheel_graph(5000),
+        nx.complete_bipartite_graph(3, 5000),
+        joined_stars(10, 5000),
+        with_hubs(5000, 3, seed=0),
+    ],
+)
+def test_a_hubs_edges_are_not_searched_again_for_each_student(graph, monkeypatch):
+    """The kernel returns after a fixed number of steps, so its calls count the work."""
+    calls, restock = [], teachers._restock
+    monkeypatch.setattr(teachers, "_restock", lambda *given: calls.append(restock(*given)))
+    monkeypatch.setattr(teachers, "_STOCK_PER_AGENT", (64, 64))
+    monkeypatch.setattr(teachers, "_STEPS_AT_ONCE", 2**20)
+    shared = stocked(graph).stock.rate
+    assert len(calls) <= 2
+    monkeypatch.setattr(hubs, "MIN_AGENTS", 10**9)
+    assert stocked(graph).stock.rate == pytest.approx(shared)
+    assert len(calls) > 20
+
+
+def test_draws_depend_on_neither_threads_nor_pauses(monkeypatch):
+    monkeypatch.setattr(teachers, "_STOCK_PER_AGENT", (64, 64))
+    graph = with_hubs(5000, 3, seed=0)
+    graph.add_edges_from((0, j) for j in list(nx.isolates(graph)))
+    at_once = stocked(graph).stock.draws
+    monkeypatch.setattr(teachers, "_STEPS_AT_ONCE", 0)
+    monkeypatch.setattr(jit, "MIN_AGENTS_FOR_THREADS", 1)
+    monkeypatch.setattr(jit, "_threads", 3)
+    assert np.array_equal(stocked(graph).stock.draws, at_once)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64, np.float64])
+@pytest.mark.parametrize("shape", [(2, 1, 4), (2, 4)])
+def test_values_may_be_whole_numbers_and_need_no_axis_for_one_concept(dtype, shape):
+    advice, seen = classroom(nx.path_graph(2))
+    make_sure(advice, [1], word=1)
+    advice.learner.action_values = lambda: np.array([0] * 6 + [100, 0], dtype).reshape(shape)
+    assert advice.act(seen).tolist() == [2, OWN]
+
+
+def test_values_that_turn_to_nan_or_none_are_refused():
+    advice, seen = classroom(nx.path_graph(2))
+    advice.learner.action_values = advice.learner.q.copy
+    for _ in range(3):
+        advice.act(seen)
+    advice.learner.q[1, 0, 2] = np.nan
+    with pytest.raises(InputError, match=r"Stubborn.action_values\(\) holds NaN"):
+        advice.act(seen)
+    advice.learner.action_values = lambda: None
+    with pytest.raises(InputError, match="Stubborn gave none"):
+        advice.act(seen)
