@@ -1,6 +1,6 @@
 """What a trial takes besides the game's settings and the learners' parameters."""
 
-from typing import Any
+from typing import Any, Literal
 
 from conv_envs.validation import Checked, Count, Index
 
@@ -13,3 +13,4 @@ class Options(Checked):
     limit: Count | None = None
     hold: Index = 50
     play_on: bool = False
+    adoption: Literal["actions", "policy"] | None = None  # None is the game's default

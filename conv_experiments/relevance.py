@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from conv_envs.settings import GENERATORS
+from conv_envs.settings import GENERATORS, GameSettings
 
 
 def idle_settings(settings: Mapping[str, Any], given: Collection[str]) -> dict[str, str]:
@@ -38,3 +38,15 @@ def idle_settings(settings: Mapping[str, Any], given: Collection[str]) -> dict[s
         for name in names
         if name in given and not applies
     }
+
+
+def applied_settings(settings: GameSettings, limit: int | None) -> dict[str, Any]:
+    """The settings by name, with None for each that does nothing, so that like cells are equal."""
+    values = dict(settings)
+    overruled = limit not in (None, default_limit(settings))
+    idle = idle_settings(values, [*values, "limit"] if overruled else values)
+    return values | dict.fromkeys(idle)
+
+
+def default_limit(settings: GameSettings) -> int:
+    return max(1, settings.max_cycles // settings.rounds_per_unit)

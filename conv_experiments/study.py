@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -22,7 +22,10 @@ from conv_experiments.trial import Seed, Trial
 
 SHIPPED = Path(__file__).parent / "studies"
 MAX_CELLS = 10_000
+MAX_RUNS = 100_000_000  # in all of a study's cells
+MAX_ITEMS = 10_000_000  # in a range that is one value
 Runs = Annotated[Count, Field(le=10_000_000)]
+Axes = dict[str, Sequence[Any]]
 
 
 class _Header(Checked):
@@ -38,6 +41,15 @@ class _Variant(Checked):
     label: str
     runs: Runs
     grid: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Crossed(NamedTuple):
+    """A variant, crossed with the study's grid."""
+
+    variant: _Variant
+    own: dict[str, Any]
+    own_axes: Axes
+    axes: Axes  # its own, and those of the study's that it doesn't replace
 
 
 class _Given(NamedTuple):
@@ -58,8 +70,8 @@ class Planned(NamedTuple):
 class Study:
     """Each variant, at each point of the grid, on top of `settings`.
 
-    All three take game settings, `learner`, `advice`, their parameters, `limit`, `hold` and
-    `play_on`. A variant also has a `label`, and may have its own `runs` and `grid`.
+    All three take game settings, `learner`, `advice`, their parameters, `limit`, `hold`,
+    `play_on` and `adoption`. A variant also has a `label`, and may have its own `runs` and `grid`.
     """
 
     game: str
@@ -93,33 +105,39 @@ class Study:
 
     def with_runs(self, runs: int) -> Self:
         """The same study with this many runs in every cell, whatever its variants ask for."""
-        variants = [{k: v for k, v in variant.items() if k != "runs"} for variant in self.variants]
+        variants = [
+            {name: value for name, value in variant.items() if name != "runs"}
+            for variant in self._header().variants
+        ]
         return replace(self, runs=runs, variants=variants)
+
+    def _header(self) -> _Header:
+        if not isinstance(self.variants, Sized) or len(self.variants) > MAX_CELLS:
+            raise InputError(f"variants should be a list of at most {MAX_CELLS:,}")
+        return check(_Header, {name: getattr(self, name) for name in _Header.model_fields})
 
     def plan(self, inputs: Inputs | None = None) -> list[Planned]:
         """Check the whole study and list its cells. Points that come to the same are one cell."""
-        header = check(_Header, {name: getattr(self, name) for name in _Header.model_fields})
+        header = self._header()
         if header.game not in SETTINGS:
             raise unknown("game", header.game, SETTINGS)
         inputs = inputs or Inputs(Path(self.folder))
         settings, grid = _flat(header.settings), _axes(header.grid)
         if twice := [name for name in grid if name in settings]:
             raise InputError(f"{twice[0]} is in both [settings] and [grid]: keep one")
-        variants = list(_variants(header))
-        size = sum(math.prod(map(len, (grid | axes).values())) for _, _, axes in variants)
-        if size > MAX_CELLS:
-            raise InputError(f"the study has {size:,} cells, and at most {MAX_CELLS:,} are allowed")
+        variants = list(_variants(header, grid))
+        _require_within_limits(variants)
 
         planned: dict[str, Planned] = {}
         accepted: set[str] = set()
         needs: dict[_Given, str | None] = {}  # None once it has applied to a cell
-        for variant, own, own_axes in variants:
-            axes = {name: values for name, values in grid.items() if name not in own} | own_axes
+        for variant, own, own_axes, axes in variants:
             accepted_here: set[str] = set()
             for values in itertools.product(*axes.values()):
                 point = dict(zip(axes, values, strict=True))
                 given = settings | own | point
                 try:
+                    _require_finite(given)
                     trial = Trial.resolve(header.game, given, inputs, strict=False)
                 except InputError as error:
                     raise InputError(f"{error}{_place(variant.label, point)}") from None
@@ -129,7 +147,10 @@ class Study:
                     label = variant.label if name in own or name in own_axes else ""
                     key = _Given(name, label, name in axes)
                     needs[key] = idle.get(name) if needs.get(key, True) else None
-                cell = trial.cell(header.seed, variant.runs, variant.label)
+                cell = replace(
+                    trial.cell(header.seed, variant.runs, variant.label),
+                    axes=[setting for name in axes for setting in trial.settings_for(name)],
+                )
                 planned.setdefault(cell.id, Planned(cell, trial, header.seed))
             Trial.require_accepted([*own, *own_axes], accepted_here)
             accepted |= accepted_here
@@ -147,8 +168,17 @@ def _report_idle(needs: Mapping[_Given, str | None], inputs: Inputs) -> None:
             inputs.note(f"Note: {text}.")
 
 
-def _variants(header: _Header) -> Iterator[tuple[_Variant, dict[str, Any], dict[str, list[Any]]]]:
-    """Each variant with its own values and axes."""
+def _require_within_limits(variants: list[_Crossed]) -> None:
+    sizes = [(math.prod(map(len, each.axes.values())), each.variant.runs) for each in variants]
+    if (cells := sum(size for size, _ in sizes)) > MAX_CELLS:
+        raise InputError(f"the study has {cells:,} cells, and at most {MAX_CELLS:,} are allowed")
+    if (runs := sum(size * runs for size, runs in sizes)) > MAX_RUNS:
+        raise InputError(
+            f"the study has {runs:,} runs in all, and at most {MAX_RUNS:,} are allowed"
+        )
+
+
+def _variants(header: _Header, grid: Axes) -> Iterator[_Crossed]:
     labels = set()
     for number, values in enumerate(header.variants or [{"label": ""}], 1):
         about = {name: value for name, value in values.items() if name in _Variant.model_fields}
@@ -163,7 +193,8 @@ def _variants(header: _Header) -> Iterator[tuple[_Variant, dict[str, Any], dict[
         axes = _axes(variant.grid)
         if twice := [name for name in axes if name in own]:
             raise InputError(f"variant {number}: {twice[0]} is both a value and an axis: keep one")
-        yield variant, own, axes
+        kept = {name: values for name, values in grid.items() if name not in own}
+        yield _Crossed(variant, own, axes, kept | axes)
 
 
 def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -177,13 +208,25 @@ def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _axes(grid: Mapping[str, Any]) -> dict[str, list[Any]]:
-    axes = {}
+def _axes(grid: Mapping[str, Any]) -> Axes:
+    axes: Axes = {}
     for name, values in _flat(grid).items():
-        if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
+        is_array = isinstance(values, np.ndarray) and values.ndim
+        if not (is_array or isinstance(values, list | tuple | range)) or not len(values[:1]):
             raise InputError(f"the axis {name} should be a list of values (got {values!r:.80})")
-        axes[name] = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        if len(values[: MAX_CELLS + 1]) > MAX_CELLS:  # a whole range may be too long for len()
+            raise InputError(f"the axis {name} has more values than a study's {MAX_CELLS:,} cells")
+        axes[name] = values.tolist() if is_array else values
     return axes
+
+
+def _require_finite(values: Mapping[str, Any]) -> None:
+    """An iterator may never end, and would be empty for every cell but the first."""
+    for name, value in values.items():
+        if isinstance(value, Iterator) or (isinstance(value, range) and value[MAX_ITEMS:]):
+            raise InputError(
+                f"{name} should be a list of at most {MAX_ITEMS:,} items (got {value!r:.80})"
+            )
 
 
 def _place(label: str, point: Mapping[str, Any]) -> str:

@@ -10,11 +10,13 @@ from pydantic import Field
 import conv_agents
 import conv_envs
 from conv_agents.result import Result
+from conv_agents.training import Adoption, measure_for
 from conv_envs.settings import SETTINGS
 from conv_envs.validation import InputError, check, unknown
 from conv_experiments.inputs import Inputs
 from conv_experiments.options import DEFAULT_LEARNERS, Options
 from conv_experiments.population import Member, deal_parameters, parameter_key, read_population
+from conv_experiments.relevance import applied_settings, default_limit
 from conv_experiments.store.cell import Cell, plain
 
 if TYPE_CHECKING:
@@ -44,7 +46,8 @@ class Trial:
     limit: int
     hold: int
     play_on: bool
-    settings: dict[str, Any]  # all of the above with every default filled in, flat and plain
+    adoption: Adoption | None
+    settings: dict[str, Any]  # all of the above, flat and plain: defaults filled in, idle ones None
     identity: dict[str, Any]  # the version of the rules, and the hashes of the user's files
     accepted: frozenset[str]  # every name that it could have been given a value for
 
@@ -74,9 +77,10 @@ class Trial:
             keywords=dict(checked) | {"network": network.value, "columns": None},
             members=members,
             advice=_among(values, advice_names) if options.advice else None,
-            limit=options.limit or max(1, checked.max_cycles // checked.rounds_per_unit),
+            limit=options.limit or default_limit(checked),
             hold=options.hold,
             play_on=options.play_on,
+            adoption=options.adoption,
             settings={},
             identity={
                 "rules": conv_envs.RULES_VERSION,
@@ -85,7 +89,8 @@ class Trial:
             },
             accepted=frozenset(accepted),
         )
-        return replace(trial, settings=plain(trial._described(dict(checked) | network.settings)))
+        of_game = applied_settings(checked, trial.limit) | network.settings
+        return replace(trial, settings=plain(trial._described(of_game)))
 
     @staticmethod
     def require_accepted(
@@ -101,6 +106,15 @@ class Trial:
     def cell(self, seed: int, runs: int, label: str = "") -> Cell:
         return Cell(label, self.game, self.settings | {"study_seed": seed}, self.identity, runs)
 
+    def settings_for(self, name: str) -> list[str]:
+        """What its `settings` call a name that it accepts. A mix has `alpha` for each member."""
+        if name == "adoption":
+            return ["measured_on"]
+        if name in self.settings:
+            return [name]
+        bare = name.rpartition(".")[2]
+        return [own for own in self.settings if own.rpartition(".")[2] == bare]
+
     def environment(self) -> Any:
         from conv_envs.games import ENVIRONMENTS
 
@@ -111,7 +125,14 @@ class Trial:
         env = self.environment() if env is None else env
         learner = self._combined(self._advised(self._learners(env, seed), env, seed), env, seed)
         return conv_agents.train(
-            env, learner, seed, limit=self.limit, hold=self.hold, play_on=self.play_on, watch=watch
+            env,
+            learner,
+            seed,
+            limit=self.limit,
+            hold=self.hold,
+            play_on=self.play_on,
+            adoption=self.adoption,
+            watch=watch,
         )
 
     def _learners(self, env: Any, seed: int) -> list["Learner"]:
@@ -146,7 +167,8 @@ class Trial:
                 own = f"{member.learner.short_name}.{name}"
                 described[own if mixed else parameter_key(self.game, name)] = value
         timing = {"limit": self.limit, "hold": self.hold, "play_on": self.play_on}
-        return described | game_settings | timing
+        measure = {"measured_on": measure_for(env.settings, self.adoption)}
+        return described | game_settings | timing | measure
 
 
 def _among(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from conv_experiments.store.cell import Cell
 from conv_experiments.store.database import FILE_NAME, StoreError
-from conv_experiments.store.outside import save_results
 from conv_experiments.store.reading import Results, load
+from conv_experiments.store.saved_results import save_results
 from conv_experiments.store.writing import Store
 
 __all__ = ["FILE_NAME", "Cell", "Results", "Store", "StoreError", "load", "save_results"]

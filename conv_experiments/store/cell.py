@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,16 +20,23 @@ class Cell:
     identity: dict[str, Any]  # what else decides the results: the rules' version and file hashes
     planned: int  # how many runs it should have
     current: bool = True  # False once the study has moved on: kept, but left out of reports
+    axes: list[str] = field(default_factory=list)  # the settings that its study's grid gave it
+    fixed_key: str | None = None  # for a cell whose settings changed after its key was made
 
     @property
     def spoken(self) -> bool:
         """Whether its runs measured spoken lexicons, which is another measure than policies."""
-        return bool(self.identity.get("spoken"))
+        return self.settings.get("measured_on") == "spoken"
+
+    @property
+    def evaluated(self) -> bool:
+        """Whether a fixed policy played its runs, whose times are then not those of learning."""
+        return bool(self.identity.get("evaluated"))
 
     @cached_property
     def key(self) -> str:
         """Runs are stored under this. It leaves out the label, so relabelling repeats nothing."""
-        return digest([self.game, self.settings, self.identity])
+        return self.fixed_key or digest([self.game, self.settings, self.identity])
 
     @cached_property
     def id(self) -> str:
@@ -38,16 +45,22 @@ class Cell:
 
 def shown_settings(cells: Sequence[Cell]) -> list[dict[str, Any]]:
     """Each cell's settings, with one name for each network, and one network for each name."""
-    networks = [cell.identity.get("network") for cell in cells]
-    names: dict[str, str] = {}
-    for cell, hashed in zip(cells, networks, strict=True):
+    first: dict[str, dict[str, Any]] = {}  # the settings of each network's first cell
+    for cell in cells:
         name = as_text(cell.settings.get("network"))
-        names.setdefault(hashed or name, name)
-    uses = Counter(names.values())
-    shown = {key: f"{name} ({key[:8]})" if uses[name] > 1 else name for key, name in names.items()}
+        first.setdefault(cell.identity.get("network") or name, cell.settings | {"network": name})
+    uses = Counter(settings["network"] for settings in first.values())
+
+    def source(hashed: str) -> dict[str, Any]:
+        name = first[hashed]["network"]
+        unique = f"{name} ({hashed[:8]})" if uses[name] > 1 else name
+        return {"network": unique, "columns": first[hashed].get("columns")}
+
     return [
-        cell.settings | {"network": shown[hashed]} if hashed else cell.settings
-        for cell, hashed in zip(cells, networks, strict=True)
+        cell.settings | source(hashed)
+        if (hashed := cell.identity.get("network"))
+        else cell.settings
+        for cell in cells
     ]
 
 

@@ -1,76 +1,158 @@
 """The file's layout, and how it is opened."""
 
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from conv_envs.validation import InputError
+from conv_experiments.store.entries import BrokenEntry
 
 FILE_NAME = "results.sqlite"
-FORMAT = 1
+FORMAT = 2
+LAST_POSSIBLE_FORMAT = 255  # a higher number is damage
+TABLES = ("cells", "spare_cells", "tallies", "runs", "failures")
+LOCK_SECONDS = 120
+COMMIT_SECONDS = 1  # how long a reader gives a writer whose lock it can't see
 
-# SQLite's default journal is kept: its write-ahead log fails on the network disks of clusters
-# and in read-only folders.
-TABLES = (
-    """CREATE TABLE cells (
-        id TEXT PRIMARY KEY, key TEXT NOT NULL, label TEXT NOT NULL, game TEXT NOT NULL,
-        settings TEXT NOT NULL, identity TEXT NOT NULL, planned INTEGER NOT NULL,
-        position INTEGER NOT NULL, current INTEGER NOT NULL, added INTEGER NOT NULL
-    )""",
-    """CREATE TABLE runs (
-        key TEXT NOT NULL, run INTEGER NOT NULL, seed INTEGER, version TEXT NOT NULL,
-        t80 INTEGER, t90 INTEGER, "limit" INTEGER NOT NULL,
-        adoption REAL, efficacy REAL, specificity REAL, convention TEXT NOT NULL,
-        measured_agents INTEGER NOT NULL, agreement REAL, "groups" INTEGER NOT NULL,
-        largest_groups TEXT NOT NULL, committed_at INTEGER, t_takeover INTEGER,
-        plays INTEGER NOT NULL, seconds REAL NOT NULL, learned TEXT NOT NULL,
-        history BLOB NOT NULL,
-        PRIMARY KEY (key, run)
-    )""",
-    """CREATE TABLE failures (
-        key TEXT NOT NULL, run INTEGER NOT NULL, error TEXT NOT NULL, traceback TEXT NOT NULL,
-        PRIMARY KEY (key, run)
-    )""",
-)
+# Errors of the disk or of other processes. Any other says that the file is not as we wrote it.
+_OUTSIDE_CAUSES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_READONLY,
+}
+
+Answer = TypeVar("Answer")
 
 
 class StoreError(OSError):
     """The file could not be read or written, as on a full disk. What it held is unharmed."""
 
 
-@contextmanager
-def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """All or nothing. Keep it short: a reader and a writer wait for each other."""
-    path = folder / FILE_NAME
-    if not write and not path.is_file():
-        raise InputError(f"{folder} holds no results: it has no {FILE_NAME}")
-    try:
-        with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as database:
-            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            _check_format(database, path, create=write)
-            yield database
-            database.execute("COMMIT")
-    except sqlite3.OperationalError as error:
-        raise StoreError(f"can't {'write' if write else 'read'} {path}: {error}") from error
-    except sqlite3.DatabaseError as error:
-        if type(error) is not sqlite3.DatabaseError:  # a fault of ours, not of the file
+class NeedsRecovery(StoreError):
+    """The file is damaged, is in an older format, or was left in the middle of a write."""
+
+
+@dataclass(frozen=True, eq=False)
+class Database:
+    """SQLite's default journal is kept: its write-ahead log fails on the network disks of
+    clusters and in read-only folders.
+    """
+
+    path: Path
+
+    @property
+    def journal(self) -> Path:
+        return self.path.with_name(f"{self.path.name}-journal")
+
+    @contextmanager
+    def connection(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """Only a connection that may write rolls back a journal that no lock seems to guard."""
+        uri = f"{self.path.absolute().as_uri()}?mode={'rwc' if write else 'ro'}"
+        try:
+            opened = sqlite3.connect(uri, uri=True, timeout=LOCK_SECONDS, isolation_level=None)
+            with closing(opened):
+                yield opened
+        except sqlite3.ProgrammingError:  # a fault of ours, not of the file
             raise
-        raise InputError(f"{path} is damaged, or is not a result store: {error}") from error
+        except (sqlite3.DatabaseError, BrokenEntry, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", 0)
+            if code & 0xFF in _OUTSIDE_CAUSES and code != sqlite3.SQLITE_READONLY_ROLLBACK:
+                verb = "write" if write else "read"
+                raise StoreError(f"can't {verb} {self.path}: {error}") from error
+            raise NeedsRecovery(f"{self.path} is damaged: {error}") from error
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """All or nothing. Keep it short: a reader and a writer wait for each other."""
+        with self.connection(write=write) as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            if (found := self.format(connection)) != FORMAT:
+                raise NeedsRecovery(f"{self.path} has format {found}, not {FORMAT}")
+            yield connection
+            connection.execute("COMMIT")
+
+    def read(self, query: Callable[[sqlite3.Connection], Answer]) -> Answer:
+        """Where nodes share a disk but no locks, a write in progress looks like damage: retry."""
+        deadline = None
+        while True:
+            before = self.state()
+            try:
+                with self.transaction() as connection:
+                    return query(connection)
+            except NeedsRecovery:
+                deadline = deadline or time.monotonic() + COMMIT_SECONDS
+                at_rest = self.state() == before and not self.journal.exists()
+                if at_rest or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    def state(self) -> list[tuple[int, int] | None]:
+        """Changes whenever anybody writes."""
+        return [_size_and_time(self.path), _size_and_time(self.journal)]
+
+    def format(self, connection: sqlite3.Connection) -> int:
+        (found,) = connection.execute("PRAGMA user_version").fetchone()
+        if FORMAT < found <= LAST_POSSIBLE_FORMAT:
+            raise InputError(
+                f"{self.path} has format {found}, and this version reads format {FORMAT}: "
+                "upgrade convention-zoo"
+            )
+        return int(found)
+
+    def create(self) -> None:
+        """Lay out the tables, if the file is missing or empty."""
+        with self.connection(write=True) as connection:
+            connection.execute("PRAGMA page_size = 8192")  # so that a run lies in one piece
+            connection.execute("BEGIN IMMEDIATE")
+            if not self.path.stat().st_size:
+                for table in TABLES:
+                    columns = "key TEXT, run INTEGER, entry BLOB, PRIMARY KEY (key, run)"
+                    connection.execute(f"CREATE TABLE {table} ({columns})")
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
+            connection.execute("COMMIT")
 
 
-def _check_format(database: sqlite3.Connection, path: Path, create: bool) -> None:
-    (found,) = database.execute("PRAGMA user_version").fetchone()
-    if found > FORMAT:
-        raise InputError(
-            f"{path} has format {found}, and this version reads format {FORMAT}: "
-            "upgrade convention-zoo"
-        )
-    if found < FORMAT:
-        if database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            raise InputError(f"{path} is a database of some other program")
-        if not create:
-            raise InputError(f"{path} holds no results yet")
-        for table in TABLES:
-            database.execute(table)
-        database.execute(f"PRAGMA user_version = {FORMAT}")
+def _size_and_time(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def is_well_formed(connection: sqlite3.Connection) -> bool:
+    """SQLite's own check of pages and indexes. It doesn't see changed values."""
+    try:
+        return bool(connection.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
+        return False
+
+
+def readable_rows(connection: sqlite3.Connection, table: str) -> Iterator[sqlite3.Row]:
+    """A damaged table's rows: in order up to the first broken page, then one by one."""
+    cursor = connection.cursor()
+    cursor.row_factory = sqlite3.Row
+    rowid = misses = 0
+    try:
+        for row in cursor.execute(f"SELECT rowid, * FROM {table}"):
+            yield row
+            rowid = min(rowid + 1, row[0])  # a damaged one could be huge
+        return
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
+        pass
+    while misses < 5000:  # more than the rows under one inner page
+        rowid, misses = rowid + 1, misses + 1
+        try:
+            row = cursor.execute(f"SELECT rowid, * FROM {table} WHERE rowid = {rowid}").fetchone()
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            continue
+        if row:
+            misses = 0
+            yield row

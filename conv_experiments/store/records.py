@@ -1,10 +1,12 @@
-"""A run's result as a row of the store, with its history thinned."""
+"""A run's result as the store keeps it: named values, and a thinned history."""
 
 import json
 import zlib
+from dataclasses import fields
 from functools import cache
 from importlib import metadata
-from typing import NamedTuple, Self
+from types import NoneType, SimpleNamespace
+from typing import Any, Literal, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -13,82 +15,85 @@ from conv_envs.metrics import LocalConventions
 
 # Every time up to 64, then 16 for each doubling. All runs share it, so their curves line up.
 TIME_GRID = np.concatenate([np.arange(64), np.round(2 ** np.arange(6, 40, 1 / 16))]).astype(int)
+_KEPT_BY_THE_CELL = ("game", "network_name")
 
 
-class Record(NamedTuple):
-    """A finished run."""
+@cache
+def single_values(result_type: type[Result]) -> dict[str, type]:
+    """The name and type of each field that is a number, a flag or a word, or else None."""
+    hints, found = get_type_hints(result_type), {}
+    for field in fields(result_type):
+        hint = hints[field.name]
+        if get_origin(hint) is Literal:
+            hint = str
+        kinds = set(get_args(hint)) - {NoneType} if NoneType in get_args(hint) else {hint}
+        if kinds <= {bool, int, float, str} and field.name not in _KEPT_BY_THE_CELL:
+            found[field.name] = kinds.pop() if len(kinds) == 1 else float
+    return found
 
-    run: int
-    seed: int | None  # None where an outside trainer gave none
-    version: str
-    t80: int | None
-    t90: int | None
-    limit: int
-    adoption: float
-    efficacy: float
-    specificity: float | None
-    convention: str  # the choice for each concept, with spaces between
-    measured_agents: int
-    agreement: float
-    groups: int
-    largest_groups: str
-    committed_at: int | None
-    t_takeover: int | None
-    plays: int
-    seconds: float
-    learned: str  # the learner's findings, as JSON
-    history: bytes
+
+class Record(SimpleNamespace):
+    """A finished run, with an attribute for each single value of its `Result`.
+
+    So a new field there, or in a game's subclass, is stored with no change here. `of` names the
+    other attributes. A field that is newer than a stored run reads as None.
+    """
 
     @classmethod
     def of(cls, result: Result, run: int, seed: int | None) -> Self:
+        values: dict[str, Any] = {"run": run, "seed": seed, "version": package_version()}
+        result_type: type = type(result)
+        for name, kind in single_values(result_type).items():
+            value = getattr(result, name)
+            values.setdefault(name, None if value is None else kind(value))
         return cls(
-            run=run,
-            seed=seed,
-            version=package_version(),
-            t80=_whole(result.t80),
-            t90=_whole(result.t90),
-            limit=int(result.limit),
-            adoption=float(result.adoption),
-            efficacy=float(result.efficacy),
-            specificity=None if result.specificity is None else float(result.specificity),
+            **values,
             convention=" ".join(map(str, result.convention)),
-            measured_agents=int(result.measured_agents),
             agreement=float(result.local.agreement),
             groups=int(result.local.groups),
             largest_groups=" ".join(map(str, result.local.largest)),
-            committed_at=_whole(result.committed_at),
-            t_takeover=_whole(result.t_takeover),
-            plays=int(result.plays),
-            seconds=float(result.seconds),
             learned=json.dumps({name: float(value) for name, value in result.learned.items()}),
             history=pack_history(result),
         )
 
+    @classmethod
+    def stored(cls, values: dict[str, Any], history: bytes) -> Self:
+        return cls(**dict.fromkeys(single_values(Result)) | values, history=history)
+
+    def values(self) -> dict[str, Any]:
+        """Everything but the history."""
+        return {name: value for name, value in vars(self).items() if name != "history"}
+
+    def outcome(self) -> str:
+        """What a replay must repeat, as text in which NaN equals NaN. Needs the history."""
+        measured = self.values() | dict.fromkeys(("run", "seed", "version", "seconds"))
+        known = {name: value for name, value in measured.items() if value is not None}
+        return json.dumps(known, sort_keys=True) + zlib.decompress(self.history).hex()
+
     def result(self, game: str, observed: tuple[str, ...]) -> Result:
-        """The result again, with the thinned history."""
+        """The result again, with the thinned history, and without the game's settings."""
         return Result(
+            **{name: getattr(self, name) for name in single_values(Result)},
             game=game,
             observed=observed,
-            limit=self.limit,
-            t80=self.t80,
-            t90=self.t90,
-            adoption=self.adoption,
-            efficacy=self.efficacy,
-            specificity=self.specificity,
             convention=numbers(self.convention),
-            measured_agents=self.measured_agents,
             local=LocalConventions(self.agreement, self.groups, numbers(self.largest_groups)),
-            committed_at=self.committed_at,
-            t_takeover=self.t_takeover,
-            plays=self.plays,
-            seconds=self.seconds,
             history=unpack_history(self.history),
             learned=json.loads(self.learned),
         )
 
+    def _asdict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**vars(self) | changes)
+
+    def __lt__(self, other: Self) -> bool:
+        return bool(self.run < other.run)
+
 
 class Failure(NamedTuple):
-    """A run that raised. It says nothing about convergence."""
+    """A run that raised, or that was lost to damage. It says nothing about convergence."""
 
     run: int
     error: str  # one line
@@ -102,10 +107,6 @@ def package_version() -> str:
 
 def numbers(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split()))
-
-
-def _whole(time: int | None) -> int | None:
-    return None if time is None else int(time)  # SQLite would take a NumPy integer for bytes
 
 
 def pack_history(result: Result) -> bytes:

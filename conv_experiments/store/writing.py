@@ -1,38 +1,94 @@
 """Putting cells and runs into a folder's store."""
 
-import json
+import itertools
+import shutil
 import sqlite3
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from queue import Queue
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from conv_envs.validation import InputError
+from conv_experiments.store import tables
 from conv_experiments.store.cell import Cell
-from conv_experiments.store.database import StoreError, transaction
-from conv_experiments.store.reading import read_cells
+from conv_experiments.store.database import (
+    FILE_NAME,
+    LOCK_SECONDS,
+    Database,
+    NeedsRecovery,
+    StoreError,
+)
 from conv_experiments.store.records import Failure, Record
+from conv_experiments.store.recovery import recover
+from conv_experiments.store.tables import Listing
 
 
 class Store:
-    """A folder's store, opened for writing. The folder and the file are made if need be."""
+    """A folder's store, opened for writing.
+
+    The folder and the file are made if need be. An older format is migrated, and a damaged file
+    is set aside for a new one with all that could still be read.
+    """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
+        import filelock
+
         self.folder = Path(folder)
+        self._database = Database(self.folder / FILE_NAME)
+        self._lock = filelock.FileLock(self.folder / ".write.lock", timeout=LOCK_SECONDS)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with transaction(self.folder, write=True):
-                pass
+            with self.alone(), suppress(NeedsRecovery):
+                self._database.create()
+            if not tables.is_sound(self._database):
+                self._renew()
         except StoreError as error:
             raise InputError(str(error)) from None
         except OSError as error:
             raise InputError(f"can't make the folder {folder}: {error.strerror}") from None
+
+    def _renew(self) -> None:
+        with self.alone():
+            if tables.is_sound(self._database):  # another process was quicker
+                return
+            copy, damage = recover(self._database, beside=True)
+            if damage:
+                self._replace_damaged(copy, damage)
+                return
+            # A sweep of the older version doesn't know `alone`. The backup is one transaction.
+            with (
+                self.only_sweep(),
+                copy.connection() as source,
+                self._database.connection(write=True) as target,
+            ):
+                source.backup(target)
+
+    def _replace_damaged(self, copy: Database, damage: list[str]) -> None:
+        names = (self.folder / f"damaged-{number}.sqlite" for number in itertools.count(1))
+        aside = next(name for name in names if not name.exists())
+        shutil.copyfile(self._database.path, aside)
+        shutil.copymode(self._database.path, copy.path)
+        copy.path.replace(self._database.path)
+        repaired = f"The store was rebuilt from the rest, and the damaged file is kept as {aside}."
+        warnings.warn(" ".join([*damage, repaired]), stacklevel=1)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep other writers waiting. Unlike SQLite's lock, this one outlasts a replaced file."""
+        try:
+            held = self._lock.acquire(poll_interval=0.01)
+        except OSError as error:
+            raise StoreError(f"can't write {self._database.path}: {error}") from None
+        with held:
+            yield
 
     @contextmanager
     def only_sweep(self) -> Iterator[None]:
@@ -46,51 +102,66 @@ class Store:
         with held:
             yield
 
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self.alone(), self._database.transaction(write=True) as connection:
+            yield connection
+
+    def cells(self) -> list[Cell]:
+        """The study's cells in its order, then added ones, then those that are not current."""
+        return [listing.cell for listing in self._database.read(tables.read_contents).listings]
+
     def plan(self, cells: Sequence[Cell]) -> None:
         """Make these the folder's study. Cells of earlier studies are kept, but not current."""
-        with transaction(self.folder, write=True) as database:
-            database.execute("UPDATE cells SET current = 0 WHERE NOT added")
+        with self._writing() as connection:
+            before = _listings(connection)
+            after = {name: x if x.added else _retired(x) for name, x in before.items()}
             for position, cell in enumerate(cells):
-                _put_cell(database, cell, position, added=False)
-            database.execute(  # cells that were only relabelled
-                "DELETE FROM cells WHERE NOT current AND key IN "
-                "(SELECT key FROM cells WHERE current)"
-            )
+                after[cell.id] = _relisted(before.get(cell.id), Listing(cell, False, position))
+            in_use = {x.cell.key for x in after.values() if x.cell.current}
+            for name, listing in after.items():
+                if not listing.cell.current and listing.cell.key in in_use:  # only relabelled
+                    tables.put(connection, tables.cell_entry(name, {}))
+                elif listing != before.get(name):
+                    tables.put(connection, listing.entry())
+                    tables.put_outcomes(connection, listing.cell.key)
 
     def add(self, cell: Cell, records: Iterable[Record] = ()) -> None:
         """Add a cell beside the study's. It supersedes one with its label, settings and network."""
-        with transaction(self.folder, write=True) as database:
-            for other in read_cells(database):
-                if _slot(other) == _slot(cell) and other.id != cell.id:
-                    database.execute(
-                        "UPDATE cells SET current = 0, added = 0 WHERE id = ?", [other.id]
-                    )
-            (position,) = database.execute("SELECT count(*) FROM cells").fetchone()
-            _put_cell(database, cell, position, added=True)
-            _put_records(database, cell, records)
+        with self._writing() as connection:
+            before = _listings(connection)
+            for other in before.values():
+                if other.cell.id != cell.id and _slot(other.cell) == _slot(cell):
+                    tables.put(connection, _retired(other).entry())
+            listing = _relisted(before.get(cell.id), Listing(cell, True, len(before)))
+            tables.put(connection, listing.entry())
+            tables.put_outcomes(connection, cell.key, records)
+
+    def retire(self, cell: Cell) -> None:
+        """Keep a cell and its runs, but leave them out of reports."""
+        with self._writing() as connection:
+            tables.put(connection, _retired(_listings(connection)[cell.id]).entry())
 
     def finished(self, cell: Cell) -> np.ndarray:
         """True for each of the cell's planned runs that is stored."""
         done = np.zeros(cell.planned, bool)
-        with transaction(self.folder) as database:
-            query = "SELECT run FROM runs WHERE key = ? AND run < ?"
-            for (run,) in database.execute(query, [cell.key, cell.planned]):
-                done[run] = True
+        tally = self._database.read(lambda connection: tables.read_tally(connection, cell.key))
+        for start, stop in tally["runs"]:
+            done[start:stop] = True
         return done
 
-    def column(self, cell: Cell, name: Literal["t90", "specificity", "t_takeover"]) -> list[Any]:
-        """One figure of each stored run."""
-        query = f"SELECT {name} FROM runs WHERE key = ? AND run < ?"
-        with transaction(self.folder) as database:
-            return [value for (value,) in database.execute(query, [cell.key, cell.planned])]
+    def column(self, cell: Cell, name: str) -> list[Any]:
+        """One value of each stored run."""
+        return [getattr(record, name) for record in self._records(cell, histories=False)]
 
     def records(self, cell: Cell, histories: bool = False) -> list[Record]:
         """The cell's stored runs in order, with empty histories unless these are asked for."""
-        columns = ", ".join(f'"{name}"' for name in Record._fields[:-1])
-        history = "history" if histories else "x''"
-        query = f"SELECT {columns}, {history} FROM runs WHERE key = ? AND run < ? ORDER BY run"
-        with transaction(self.folder) as database:
-            return [Record(*row) for row in database.execute(query, [cell.key, cell.planned])]
+        return list(self._records(cell, histories))
+
+    def _records(self, cell: Cell, histories: bool) -> Iterator[Record]:
+        runs = np.flatnonzero(self.finished(cell)).tolist()
+        for entry in tables.read_outcomes(self._database, "runs", cell.key, runs):
+            yield Record.stored(entry.values, entry.history if histories else b"")
 
     @contextmanager
     def saving(self) -> Iterator[Callable[[Cell, Sequence[Record], Sequence[Failure]], None]]:
@@ -104,10 +175,9 @@ class Store:
 
         def write() -> None:
             if arrived := [waiting.get() for _ in range(waiting.qsize())]:
-                with transaction(self.folder, write=True) as database:
+                with self._writing() as connection:
                     for cell, records, failures in arrived:
-                        _put_records(database, cell, records)
-                        _put_failures(database, cell, records, failures)
+                        tables.put_outcomes(connection, cell.key, records, failures)
 
         def save(cell: Cell, records: Sequence[Record], failures: Sequence[Failure]) -> None:
             while writes and writes[0].done():
@@ -121,36 +191,23 @@ class Store:
             last.result()
 
 
+def _listings(connection: sqlite3.Connection) -> dict[str, Listing]:
+    return {listing.cell.id: listing for listing in tables.read_contents(connection).listings}
+
+
 def _slot(cell: Cell) -> tuple[Any, ...]:
-    return cell.label, cell.game, cell.settings, cell.identity.get("network")
+    return cell.label, cell.game, cell.settings, cell.identity.get("network"), cell.evaluated
 
 
-def _put_cell(database: sqlite3.Connection, cell: Cell, position: int, added: bool) -> None:
-    described = [cell.label, cell.game, json.dumps(cell.settings), json.dumps(cell.identity)]
-    database.execute(
-        """INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT (id) DO UPDATE SET
-            planned = max(excluded.planned, planned * (added OR excluded.added)),
-            position = CASE WHEN excluded.added THEN position ELSE excluded.position END,
-            current = 1,
-            added = added OR excluded.added""",
-        [cell.id, cell.key, *described, cell.planned, position, added],
-    )
+def _retired(listing: Listing) -> Listing:
+    return Listing(replace(listing.cell, current=False), False, listing.position)
 
 
-def _put_records(database: sqlite3.Connection, cell: Cell, records: Iterable[Record]) -> None:
-    database.executemany(
-        f"INSERT OR IGNORE INTO runs VALUES (?{', ?' * len(Record._fields)})",
-        ((cell.key, *record) for record in records),
-    )
-
-
-def _put_failures(
-    database: sqlite3.Connection, cell: Cell, mended: Sequence[Record], failures: Sequence[Failure]
-) -> None:
-    database.executemany(
-        "DELETE FROM failures WHERE key = ? AND run = ?", [(cell.key, each.run) for each in mended]
-    )
-    database.executemany(
-        "INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?)",
-        [(cell.key, *failure) for failure in failures],
-    )
+def _relisted(old: Listing | None, new: Listing) -> Listing:
+    """A cell that was ever added beside the study never loses runs, and stays added."""
+    cell = replace(new.cell, current=True)
+    if old is None or not (old.added or new.added):
+        return new._replace(cell=cell)
+    planned, axes = max(old.cell.planned, cell.planned), cell.axes or old.cell.axes
+    position = old.position if new.added else new.position
+    return Listing(replace(cell, planned=planned, axes=axes), True, position)

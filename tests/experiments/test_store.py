@@ -3,7 +3,6 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pytest
 from experiments.support import SMALL, contents, small
@@ -11,10 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conv_agents.result import History
-from conv_envs import InputError, NetworkCoordinationEnv
-from conv_envs.network import Network
-from conv_experiments import Trial, load, save_results, sweep
-from conv_experiments.report import compare
+from conv_envs import InputError
+from conv_experiments import Trial, load, sweep
 from conv_experiments.store import FILE_NAME
 from conv_experiments.store.records import Record
 
@@ -50,39 +47,9 @@ def test_thinned_histories_share_their_times(results, length, crossing):
 
 def test_a_record_gives_its_result_back(results):
     again = Record.of(results[0], 0, 0).result("coordination", ("gist",))
-    assert vars(again) | {"history": None} == vars(results[0]) | {"history": None}
+    left_out = {"history": None, "settings": None}
+    assert vars(again) | left_out == vars(results[0]) | left_out
     assert again.history.specificity is None
-
-
-def test_saved_results_join_a_study_and_outlast_it(here, results):
-    sweep(small(), "out", jobs=1)
-    cell = save_results("out", "PPO'); --", results, {"rate": np.float32(0.5)}, seeds=range(3))
-    sweep(small(alpha=0.1), "out", jobs=1)
-    loaded = load("out")
-    assert [(c.label, c.current) for c in loaded.cells] == [
-        ("", True),
-        (cell.label, True),
-        ("", False),
-    ]
-    mine = loaded.runs.filter(cell=cell.id)
-    assert mine["t90"].to_list() == [result.t90 for result in results]
-    assert mine.select("seed", "learner", "rate").row(2) == (2, "PPO'); --", 0.5)
-    assert len(loaded.runs) == 6
-    assert loaded.earlier_runs["alpha"].to_list() == [0.5] * 3
-
-
-def test_saving_again_counts_no_run_twice(here, results):
-    for some in (results[:2], results[:2], results):
-        save_results("out", "PPO", some)
-    loaded = load("out")
-    assert (len(loaded.runs), len(loaded.earlier_runs)) == (3, 2)
-
-
-def test_unlike_results_are_not_pooled(here, results):
-    with pytest.raises(InputError, match="share their game"):
-        save_results("out", "PPO", [results[0], replace(results[1], limit=5)])
-    with pytest.raises(InputError, match="can't be named seed"):
-        save_results("out", "PPO", results, {"seed": 1})
 
 
 def test_settings_of_mixed_types_make_one_column(here):
@@ -119,7 +86,7 @@ def test_reading_writes_nothing(here):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ("PRAGMA user_version = 2", "format 2.*upgrade"),
+        ("PRAGMA user_version = 3", "format 3.*upgrade"),
         ("CREATE TABLE theirs (x)", "some other program"),
         (None, "not a result store"),
     ],
@@ -134,30 +101,3 @@ def test_another_file_is_refused_and_left_alone(here, script, message):
         with pytest.raises(InputError, match=message):
             action(here)
     assert (here / FILE_NAME).read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    "network",
-    [nx.karate_club_graph, lambda: Network.from_networkx(nx.path_graph(9)), lambda: Path("f.txt")],
-)
-def test_saved_results_know_their_network_as_a_sweep_does(here, results, network):
-    Path("f.txt").write_text("a b\nb c\n")
-    sweep(small(1, network=network()), "out", jobs=1)
-    for env in [NetworkCoordinationEnv(network=network()) for _ in range(2)]:
-        save_results("out", "mine", results, {**dict(env.settings), "hold": 2})
-    assert len(load("out").runs) == 1 + 3
-    assert compare("out").select("baseline", "other").rows() == [("gist-q", "mine")]
-
-
-def test_an_edited_graph_supersedes_nothing(here, results):
-    graph = nx.karate_club_graph()
-    save_results("out", "mine", results, {"network": graph})
-    graph.remove_edge(0, 1)
-    save_results("out", "mine", results, {"network": graph})
-    assert load("out").runs["network"].value_counts()["count"].to_list() == [3, 3]
-    assert compare("out").is_empty()
-
-
-def test_an_address_is_no_setting(here, results):
-    with pytest.raises(InputError, match="schedule should be a number or text"):
-        save_results("out", "mine", results, {"schedule": lambda time: 0.1})

@@ -1,0 +1,140 @@
+"""What the tables hold, and the checks that nothing read from them is changed or missing.
+
+Each cell is stored twice, since its runs mean nothing without it. Each key has a tally of the
+runs and failures stored under it, so that a lost row is missed by name.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+from conv_experiments.store.cell import Cell
+from conv_experiments.store.database import Database, NeedsRecovery, is_well_formed
+from conv_experiments.store.entries import BrokenEntry, Entry, unseal
+from conv_experiments.store.records import Failure, Record
+
+OUTCOME_TABLES = ("runs", "failures")
+_RUNS_AT_ONCE = 2000
+
+Spans = list[list[int]]  # run numbers, as rising [start, stop] pairs
+Tally = dict[str, Spans]  # for each of OUTCOME_TABLES
+
+
+class Listing(NamedTuple):
+    """A cell, and its place in the folder."""
+
+    cell: Cell
+    added: bool  # beside the study, so it stays current when another study is swept
+    position: int
+
+    def entry(self) -> Entry:
+        place = {"added": self.added, "position": self.position}
+        return cell_entry(self.cell.id, {"cell": asdict(self.cell), **place})
+
+
+class Contents(NamedTuple):
+    listings: list[Listing]  # the study's in its order, then added ones, then those not current
+    tallies: dict[str, Tally]  # by key
+
+
+def cell_entry(cell_id: str, values: dict[str, object]) -> Entry:
+    """Without values, it removes the cell. The time tells it from old versions left in the file."""
+    return Entry("cells", cell_id, 0, values | {"written": time.time_ns()})
+
+
+def listings_in(entries: Iterable[Entry]) -> list[Listing]:
+    listings = [
+        Listing(Cell(**values["cell"]), values["added"], values["position"])
+        for entry in entries
+        if "cell" in (values := entry.values)
+    ]
+    return sorted(listings, key=lambda x: (not x.cell.current, x.added, x.position, x.cell.id))
+
+
+def numbers_in(spans: Spans) -> Iterator[int]:
+    return chain.from_iterable(range(*span) for span in spans)
+
+
+def with_numbers(spans: Spans, numbers: Iterable[int]) -> Spans:
+    merged: Spans = []
+    for start, stop in sorted([*spans, *([number, number + 1] for number in numbers)]):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], stop)
+        else:
+            merged.append([start, stop])
+    return merged
+
+
+def read_contents(connection: sqlite3.Connection) -> Contents:
+    cells, spares, tallies = (
+        [unseal(data) for (data,) in connection.execute(f"SELECT entry FROM {table} ORDER BY key")]
+        for table in ("cells", "spare_cells", "tallies")
+    )
+    contents = Contents(listings_in(cells), {entry.key: entry.values for entry in tallies})
+    if cells != spares or any(x.cell.key not in contents.tallies for x in contents.listings):
+        raise BrokenEntry("its list of cells is incomplete")
+    return contents
+
+
+def read_tally(connection: sqlite3.Connection, key: str) -> Tally:
+    row = connection.execute("SELECT entry FROM tallies WHERE key = ?", [key]).fetchone()
+    return unseal(row[0]).values if row else {table: [] for table in OUTCOME_TABLES}
+
+
+def read_outcomes(database: Database, table: str, key: str, runs: Iterable[int]) -> Iterator[Entry]:
+    """The entries of these rising runs, read a few at a time so that no writer waits long."""
+    runs = iter(runs)
+    while some := list(islice(runs, _RUNS_AT_ONCE)):
+        yield from database.read(partial(_select, table, key, some))
+
+
+def _select(table: str, key: str, runs: list[int], connection: sqlite3.Connection) -> list[Entry]:
+    query = f"SELECT entry FROM {table} WHERE key = ? AND run BETWEEN ? AND ?"
+    entries = (unseal(data) for (data,) in connection.execute(query, [key, runs[0], runs[-1]]))
+    found = {entry.run: entry for entry in entries if (entry.table, entry.key) == (table, key)}
+    if not found.keys() >= set(runs):
+        raise BrokenEntry("a stored run is missing")
+    return [found[run] for run in runs]
+
+
+def is_sound(database: Database) -> bool:
+    """Whether the whole file is in today's format and as it was written."""
+    try:
+        for key, tally in database.read(read_contents).tallies.items():
+            for table, spans in tally.items():
+                for _ in read_outcomes(database, table, key, numbers_in(spans)):
+                    pass
+        return database.read(is_well_formed)
+    except NeedsRecovery:
+        return False
+
+
+def put(connection: sqlite3.Connection, entry: Entry) -> None:
+    row = entry.key, entry.run, entry.sealed()
+    for table in ("cells", "spare_cells") if entry.table == "cells" else (entry.table,):
+        connection.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", row)
+
+
+def put_outcomes(
+    connection: sqlite3.Connection,
+    key: str,
+    records: Iterable[Record] = (),
+    failures: Iterable[Failure] = (),
+) -> None:
+    """Store these and bring the key's tally up to date. A stored run is never replaced."""
+    tally = read_tally(connection, key)
+    new: dict[str, list[int]] = {table: [] for table in OUTCOME_TABLES}
+    for record in records:
+        query = "SELECT 1 FROM runs WHERE key = ? AND run = ?"
+        if not connection.execute(query, [key, record.run]).fetchone():
+            put(connection, Entry("runs", key, record.run, record.values(), record.history))
+        new["runs"].append(record.run)
+    for failure in failures:
+        put(connection, Entry("failures", key, failure.run, failure._asdict()))
+        new["failures"].append(failure.run)
+    tally = {table: with_numbers(tally[table], new[table]) for table in OUTCOME_TABLES}
+    put(connection, Entry("tallies", key, 0, tally))
