@@ -6,6 +6,7 @@ from conv_envs import lanes
 from conv_envs.chance import again, below, draw, uniform
 from conv_envs.jit import helper, index, per_agent
 from conv_envs.prefetch import fetch_ahead
+from conv_envs.validation import InputError
 
 
 @helper
@@ -51,7 +52,7 @@ def best(values: np.ndarray, mask: np.ndarray | None, bits: np.uint64) -> int:
         top = max(top, lanes.largest(_allowed_values(values, mask, start)))
     action = any_equal(values, mask, top, bits)
     if action < 0:
-        raise ValueError("no action to choose: every allowed value is NaN, or the mask allows none")
+        raise InputError("no action to choose: every allowed value is NaN, or the mask allows none")
     return action
 
 

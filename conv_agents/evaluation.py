@@ -69,11 +69,12 @@ class OutsidePolicy:
             raise InputError(f"{wanted}, from 0 to {core.n_actions - 1} (got {outside[0]})")
         return actions.ravel().astype(np.int32)
 
-    def lexicons(self, shown: np.ndarray) -> np.ndarray:
+    def lexicons(self, shown: np.ndarray, current: bool) -> np.ndarray:
         """Every agent's action for every concept, with none barred: (agents, concepts).
 
         `shown` is what the agents were last shown. These questions bypass wrappers, so they would
-        mislead a policy whose observations a wrapper changes.
+        mislead a policy whose observations a wrapper changes. That can be seen from their values
+        only if they are `current`: a table may have been published since.
         """
         core = self._core
         if not isinstance(core, LexiconGame):  # one concept, which is the one on show
@@ -83,8 +84,9 @@ class OutsidePolicy:
             probe = core.probe(concept)
             flat = core.layout.flatten(probe)
             if flat.shape == shown.shape:
-                genuine |= np.isclose(flat, shown, atol=1e-5).all(axis=1)
-            if concept == core.n_concepts - 1 and not genuine.all():
+                genuine |= np.isclose(flat, shown, atol=1e-5).all(axis=1) if current else True
+            last = concept == core.n_concepts - 1
+            if flat.shape != shown.shape or (last and not genuine.all()):
                 raise InputError(
                     "a wrapper changes the observations, so the policy can't be asked for its "
                     "lexicons: make that change inside the policy function"
@@ -110,7 +112,7 @@ class _Fixed(Learner):
         self, env: ParallelEnv, function: PolicyFunction, tables: ArrayLike | None
     ) -> None:
         super().__init__(env)
-        core = game_of(env).core
+        self._core = core = game_of(env).core
         self._policy, self._flatten = OutsidePolicy(core, function), core.layout.flatten
         self._tables = tables
         vars(self).update(publishes=None if tables is None else "fixed")
@@ -129,7 +131,7 @@ class _Fixed(Learner):
         self._latest = next_observation
 
     def policy(self) -> np.ndarray:
-        return self._policy.lexicons(self._flatten(self._latest))
+        return self._policy.lexicons(self._flatten(self._latest), current=self._core.round > 0)
 
     def table(self) -> np.ndarray:
         return np.asarray(self._tables)

@@ -55,6 +55,7 @@ class Measurement:
         self._policies: Policies | None = None
         self._leader = Leader((), 0.0)
         self._agreed_at_start = False
+        self._never_apart = False  # they began as one, if only on a barred lexicon, and still are
         self._changes: int | None = None  # of the leader, since adoption first touched 90%
         self._changes_at_crossing = 0
 
@@ -69,9 +70,10 @@ class Measurement:
             return
         first = self._leader_of(policies := self._ask())
         again = (self._leader_of(self._ask()) for _ in range(DRAWS_AT_START - 1))
-        self._agreed_at_start = first.reaches(THRESHOLD) and all(
-            draw.reaches(THRESHOLD) and draw.convention == first.convention for draw in again
+        self._never_apart = first.adoption >= THRESHOLD and all(
+            draw.adoption >= THRESHOLD and draw.convention == first.convention for draw in again
         )
+        self._agreed_at_start = self._never_apart and not first.barred
         if self._agreed_at_start:
             self._challenge.stands_at_start(self._in_words(first, policies))
 
@@ -155,9 +157,11 @@ class Measurement:
         elif leader.reaches(THRESHOLD):
             self._changes = 0
         if self._t90.time is None:
+            self._never_apart &= leader.adoption >= THRESHOLD
             self._t90.update(time, leader)
-            if self._t90.time is not None:  # no leader changes during a hold
-                self._changes_at_crossing = self._changes or 0
+            if self._t90.time is not None:
+                self._changes_at_crossing = self._changes or 0  # none happen during a hold
+                self._agreed_at_start |= self._never_apart
         self._t80.update(time, leader)
         self._leader = leader
 

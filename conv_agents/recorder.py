@@ -175,7 +175,7 @@ class _Recording(Measurement):
     def _asked(self) -> Policies:
         assert self._policy is not None
         assert self._shown is not None
-        return Policies(self._policy.lexicons(self._shown))
+        return Policies(self._policy.lexicons(self._shown, current=self.rounds > 0))
 
     def _spoke_the_convention(self, concepts: np.ndarray, actions: ByAgent) -> bool:
         """With no policy to ask, the very first words are all that shows an agreement at start."""

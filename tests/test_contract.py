@@ -149,6 +149,20 @@ class DecaysEverything(Sound):
         self.q *= 0.99
 
 
+class AssumesItsOwnActions(Sound):
+    def act(self, observation):
+        self.chosen = super().act(observation)
+        return self.chosen
+
+    def learn(self, observation, actions, rewards, next_observation):
+        if not np.array_equal(actions, self.chosen):
+            raise ValueError("these are not my actions")
+        super().learn(observation, actions, rewards, next_observation)
+
+    def action_values(self):
+        return self.q + 1
+
+
 def one_for_all(self):
     return np.full(self.shape[:2], self.policy_rng.integers(self.n_actions))
 
@@ -195,11 +209,23 @@ BREACHES = [
     ("observations", "learn() changes", after("learn", lambda self, *given: given[2].fill(0))),
     ("idle_agents", "played", LearnsWhenIdle),
     ("changed_rows", "changes_one_row", DecaysEverything),
+    ("mixing", "not my actions", AssumesItsOwnActions),
+    ("advice", "not my actions", AssumesItsOwnActions),
 ]
 
 
 def test_the_unbroken_learner_passes():
     assert {*check_learner(Sound)} == everything(["lexicon"])
+
+
+def test_whole_numbers_and_lists_will_do_and_one_concept_needs_no_axis():
+    plain = broken(
+        games=("coordination",),
+        table=lambda self: self.q[:, 0].tolist(),
+        action_values=lambda self: (10 * self.q[:, 0]).astype(int),
+        policy=lambda self: Sound.policy(self).tolist(),
+    )
+    assert {*check_learner(plain)} == everything(["coordination"])
 
 
 def test_every_check_is_seen_to_fail():

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -49,7 +50,8 @@ def numbers(result):
 
 def test_a_shared_lexicon():
     result = evaluate(lexicon(), agreed, 0, hold=30)
-    assert (result.t90, result.adoption, result.efficacy, result.specificity) == (1, 1, 1, 1)
+    assert (result.agreed_at_start, result.t90, result.evaluated) == (True, None, True)
+    assert (result.adoption, result.efficacy, result.specificity) == (1, 1, 1)
     assert result.convention == (2, 0, 1)
     assert not result.spoken
 
@@ -82,8 +84,9 @@ def test_coordination_measures_actions():
 
 @pytest.mark.parametrize("masks", ["info", "observation", "off"])
 def test_both_routes_evaluate_alike(masks):
-    def commonest(observations):
-        return observations[:, 3:].argmax(axis=1)
+    def commonest(observations, allowed):
+        assert masks != "off" or allowed.all()
+        return np.where(allowed, observations[:, 3:], -1).argmax(axis=1)
 
     env = lexicon(observe=("gist",), masks=masks)
     plain, wrapped = (evaluate(e, commonest, 3, limit=9) for e in (env, BaseParallelWrapper(env)))
@@ -126,8 +129,10 @@ def test_bad_policies(function, message):
         evaluate(lexicon(), function, 0)
 
 
-@pytest.mark.parametrize("game", [lexicon, coordination])
-def test_a_recorder_agrees_with_train(game):
+@pytest.mark.parametrize(
+    ("game", "adoption"), [(lexicon, None), (coordination, None), (coordination, "policy")]
+)
+def test_a_recorder_agrees_with_train(game, adoption):
     def greedy(observations):
         return policy[np.arange(10), observations.argmax(axis=1)]
 
@@ -137,23 +142,69 @@ def test_a_recorder_agrees_with_train(game):
 
         def act(self, observation):
             nonlocal policy
-            policy = self.q.argmax(axis=2)
+            policy = (self.q + leaning).argmax(axis=2)
             return super().act(observation)
 
     policy, env = None, game(observe=())
-    recorder = Recorder(env, greedy, limit=400, hold=5)
-    trained = train(recorder, Watched(env), 1, limit=400, hold=5)
+    leaning = 1e-6 * np.random.default_rng(0).random((10, *env.settings.shape))
+    options = {"limit": 400, "hold": 5, "adoption": adoption}
+    recorder = Recorder(env, greedy, **options)
+    trained = train(recorder, Watched(env), 1, **options)
     assert trained.converged
-    assert numbers(recorder.result()) | {"limit": 400} == numbers(trained)
+    assert numbers(recorder.result()) | {"limit": 400, "seed": 1} == numbers(trained)
+
+
+def agreeing_after_a_round():
+    """A function to play with and to record, by which agents begin apart."""
+    rounds = count()
+    apart = True
+
+    def act(observations):
+        nonlocal apart
+        apart = next(rounds) == 0
+        return policy(observations)
+
+    def policy(observations):
+        return (agreed(observations) + apart * np.arange(10)) % 3
+
+    return act, policy
+
+
+@pytest.mark.parametrize("asked", [True, False])
+def test_a_recorder_tells_agreement_at_start_from_agreement_in_the_first_episode(asked):
+    for (act, policy), at_start in [((agreed, agreed), True), (agreeing_after_a_round(), False)]:
+        recorder = Recorder(lexicon(rounds_per_episode=9), policy if asked else None, hold=2)
+        play(recorder, act, 90)
+        result = recorder.result()
+        assert (result.agreed_at_start, result.converged) == (at_start, not at_start)
+        assert result.measured_on == ("policy" if asked else "spoken")
+
+
+def test_a_recorder_sees_a_shared_policy_behind_its_exploration():
+    steps = iter(range(30))
+    recorder = Recorder(coordination(), lambda seen: np.zeros(10, int), hold=3)
+    play(recorder, lambda seen: np.arange(10) % 2 * (next(steps) < 10), 30)
+    assert (recorder.result().agreed_at_start, recorder.result().t90) == (True, None)
+
+
+def test_a_recorder_refuses_a_game_that_was_played_behind_its_back():
+    env = coordination()
+    recorder = Recorder(env)
+    play(recorder, lambda seen: np.arange(10) % 2, 3)
+    evaluate(env, lambda seen: np.zeros(10, int), 0, hold=5)
+    with pytest.raises(InputError, match="outside this Recorder"):
+        recorder.step(dict.fromkeys(env.agents, 0))
+    assert recorder.result().plays == 30
 
 
 def test_a_run_goes_on_across_resets():
-    recorder = Recorder(lexicon(max_cycles=6), agreed, hold=4)
-    play(recorder, agreed, 30)
+    act, policy = agreeing_after_a_round()
+    recorder = Recorder(lexicon(max_cycles=6), policy, hold=4)
+    play(recorder, act, 30)
     result = recorder.finish()
     assert result.history.time.tolist() == list(range(1, 11))
     # Answers are random in the first episode after each reset.
-    assert (result.history.efficacy[1::2] == 1).all()
+    assert (result.history.efficacy[3::2] == 1).all()
     assert (result.history.efficacy[::2] < 1).all()
     assert (result.t90, result.limit, result.plays, result.spoken) == (1, 6, 300, False)
     play(recorder, agreed, 3)
@@ -184,8 +235,8 @@ def test_a_crossing_too_late_to_confirm_is_censored_before_it():
 
 def test_each_episode_as_a_run():
     recorder = Recorder(coordination(max_cycles=7), hold=2, across_resets=False)
-    play(recorder, lambda seen: np.ones(10, int), 21)
-    assert [(each.t90, each.plays) for each in recorder.results] == [(0, 70)] * 3
+    play(recorder, lambda seen: np.arange(10) % 2 * (recorder.unwrapped.core.round < 2), 21)
+    assert [(each.t90, each.plays) for each in recorder.results] == [(2, 70)] * 3
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
@@ -208,6 +259,8 @@ def test_a_recorder_refuses_what_it_cannot_measure():
         Recorder(lexicon(max_cycles=2))
     with pytest.raises(InputError, match="hold"):
         Recorder(lexicon(), hold=-1)
+    with pytest.raises(InputError, match="needs the policy"):
+        Recorder(coordination(), adoption="policy")
     late = lexicon(max_cycles=6, committed_share=0.2, committed_from=1)
     with pytest.raises(InputError, match="across_resets=False"):
         play(Recorder(late), agreed, 7)
@@ -216,9 +269,10 @@ def test_a_recorder_refuses_what_it_cannot_measure():
 def test_spoken_results_share_no_column_with_policies(tmp_path):
     env = lexicon(max_cycles=30)
     save_results(tmp_path, "ours", [train(env, QLearning(env), 0, limit=500, hold=5)])
-    for label, policy in (("asked", agreed), ("overheard", None)):
-        recorder = Recorder(env, policy, hold=5)
-        play(recorder, agreed, 30)
+    for label in ("asked", "overheard"):
+        act, policy = agreeing_after_a_round()
+        recorder = Recorder(env, policy if label == "asked" else None, hold=5)
+        play(recorder, act, 30)
         save_results(tmp_path, label, [recorder.finish()])
     policies, spoken = write_report(tmp_path).read_text().split("recorded without their policies")
     assert "ours" in policies
@@ -235,7 +289,7 @@ def test_spoken_results_share_no_column_with_policies(tmp_path):
     compared = pl.read_csv(tmp_path / "comparisons.csv")
     assert compared.select("baseline", "other").rows() == [("ours", "asked")]
     with pytest.raises(InputError, match="all spoken"):
-        both = [dataclasses.replace(recorder.result(), spoken=flag) for flag in (True, False)]
+        both = [dataclasses.replace(recorder.result(), measured_on=m) for m in ("spoken", "policy")]
         save_results(tmp_path, "both", both)
 
 

@@ -172,7 +172,7 @@ def ties(bench: Bench) -> None:
     """Before any reward, no action is favoured, and agents don't agree."""
     runs = [Run(bench, seed) for seed in range(20)]
     choices = {
-        "policy": np.array([run.learner.policy()[:, 0] for run in runs]),
+        "policy": np.array([answers.checked_policy(run.learner)[:, 0] for run in runs]),
         "act": np.array([run.step() for run in runs]),
     }
     n_actions = runs[0].learner.n_actions

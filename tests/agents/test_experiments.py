@@ -12,6 +12,7 @@ from baselines.sra import SRA
 from baselines.ta import TA
 from conv_agents import GistQ, Mixed, MultipleQ, MultipleR, TeacherStudent, train
 from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
+from conv_envs.metrics import Leader
 
 FIRST, REST = np.arange(10), np.arange(10, 30)
 
@@ -19,13 +20,13 @@ FIRST, REST = np.arange(10), np.arange(10, 30)
 @pytest.mark.parametrize(
     ("game", "t90", "t_takeover"),
     [
-        (NetworkCoordinationEnv, 0, 4),
-        (lambda **rest: LexiconGameEnv(n_concepts=1, rounds_per_episode=2, **rest), 1, 5),
+        (NetworkCoordinationEnv, 1, 4),
+        (lambda **rest: LexiconGameEnv(n_concepts=1, rounds_per_episode=2, **rest), 2, 5),
     ],
 )
 def test_takeover_is_timed_from_the_commitment_and_the_run_waits_for_it(game, t90, t_takeover):
     env = game(network=nx.cycle_graph(11), committed_agents=[10], committed_from=5)
-    script = [0] * 8 + [np.arange(11) < 8, np.arange(11) < 9]
+    script = [np.arange(11) < 5] + [0] * 7 + [np.arange(11) < 8, np.arange(11) < 9]
     result = train(env, Scripted(env, script), seed=0, hold=2)
     assert (result.t90, result.committed_at, result.t_takeover) == (t90, 5, t_takeover)
     assert (result.convention, result.adoption, result.measured_agents) == ((1,), 0.9, 10)
@@ -34,8 +35,9 @@ def test_takeover_is_timed_from_the_commitment_and_the_run_waits_for_it(game, t9
 
 def test_another_convention_is_no_takeover():
     env = NetworkCoordinationEnv(network=nx.cycle_graph(11), committed_agents=[10])
-    result = train(env, Scripted(env, [1]), seed=0, limit=20, hold=2)
-    assert (result.t90, result.committed_at, result.t_takeover) == (0, 0, None)
+    result = train(env, Scripted(env, [np.arange(11) < 5, 1]), seed=0, limit=20, hold=2)
+    assert (result.t90, result.committed_at, result.t_takeover) == (1, 0, None)
+    assert (result.convention_stood, result.committed_won) == (False, False)
     assert len(result.history.time) == 20
 
 
@@ -45,6 +47,7 @@ def test_a_commitment_that_never_begins_is_reported_as_none():
     )
     result = train(env, Scripted(env, [np.arange(10) < 5]), seed=0, limit=70)
     assert (result.committed_at, result.t_takeover, result.measured_agents) == (None, None, 10)
+    assert (result.convention_stood, result.committed_won) == (None, None)
 
 
 @pytest.mark.parametrize(("share", "takes_over"), [(0.4, False), (0.6, True)])
@@ -63,7 +66,68 @@ def test_learners_adopt_a_committed_lexicon():
     for seed in range(3):
         result = train(env, MultipleQ(env), seed=seed, limit=300, hold=5)
         assert result.convention == (2, 0, 1)
-        assert result.t_takeover == result.t90 is not None
+        assert (result.committed_won, result.convention_stood) == (True, False)
+        assert result.t_takeover is None
+
+
+SPLIT = np.arange(11) < 5
+
+
+def challenged(script, limit=40, hold=4, **settings):
+    """Agent 10 of 11 is committed, by default to action 1."""
+    settings = {"committed_choice": [1]} | settings
+    env = NetworkCoordinationEnv(network=nx.cycle_graph(11), committed_agents=[10], **settings)
+    return train(env, Scripted(env, script), seed=0, limit=limit, hold=hold)
+
+
+@pytest.mark.parametrize(
+    ("before", "stood"),
+    [
+        ([SPLIT] * 3 + [0] * 7, True),
+        ([SPLIT] * 10, False),
+        ([SPLIT] * 9 + [0], False),  # a spike
+        ([SPLIT] + [0] * 6 + [SPLIT] * 3, False),  # it had fallen apart
+        ([SPLIT] + [1] * 9, False),  # it was their own
+    ],
+)
+def test_a_win_is_a_takeover_only_where_another_convention_stood(before, stood):
+    result = challenged([*before, SPLIT, SPLIT, 1], committed_from=10)
+    assert (result.committed_won, result.convention_stood) == (True, stood)
+    assert result.t_takeover == (2 if stood else None)
+
+
+def test_a_convention_may_stand_before_a_whole_hold_has_passed():
+    early = challenged([SPLIT] * 4 + [0] * 8 + [1], hold=50, committed_from=10)
+    assert (early.convention_stood, early.t_takeover) == (True, 2)
+    from_the_start = challenged([0, 0, 0, 1])
+    assert (from_the_start.agreed_at_start, from_the_start.t_takeover) == (True, 3)
+
+
+def test_waiting_for_their_own_convention_is_no_takeover():
+    result = challenged([SPLIT, 1], committed_from="convention", committed_hold=2)
+    assert (result.committed_at, result.committed_won, result.t_takeover) == (4, True, None)
+
+
+@pytest.mark.parametrize("since", [50, 317])
+@pytest.mark.parametrize("wrap", [lambda env: env, BaseParallelWrapper])
+def test_committed_agents_get_the_whole_limit_whenever_they_begin(since, wrap):
+    env = NetworkCoordinationEnv(
+        network=nx.cycle_graph(11), committed_agents=[10], committed_from=since, max_cycles=400
+    )
+    for wait, t_takeover, length in [(399, 399, 450), (400, None, 400)]:
+        script = [SPLIT] + [0] * (since - 1 + wait) + [1]
+        result = train(wrap(env), Scripted(env, script), seed=0)
+        assert (result.t_takeover, len(result.history.time)) == (t_takeover, since + length)
+
+
+def test_committed_agents_neither_wait_for_a_barred_lexicon_nor_take_one():
+    env = small_lexicon_game(committed_share=0.1, committed_from="convention", committed_hold=1)
+    env.core.reset(0)
+    assert not any(env.core.commitment.begins(time, Leader((1, 1, 2), 1, True)) for time in (1, 2))
+    for seed in range(10):
+        env = small_lexicon_game(committed_share=0.1, committed_from=1, rounds_per_episode=1)
+        train(env, QLearning(env), seed, limit=1)
+        assert sorted(env.core.commitment.choice) == [0, 1, 2]
 
 
 @pytest.mark.parametrize(("hare", "winner"), [(-0.5, 0), (0.5, 1)])

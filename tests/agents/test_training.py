@@ -57,9 +57,9 @@ def test_lexicon_time_counts_episodes_up_to_the_crossing():
 
 
 def test_a_population_that_swings_in_step_has_no_convention():
-    result = scripted_run([0, 10] * 20, hold=2, limit=30)
+    result = scripted_run([5] + [0, 10] * 20, hold=2, limit=30)
     assert (result.t80, result.t90, result.adoption, result.limit) == (None, None, 1, 30)
-    assert scripted_run([0, 10] * 20, hold=0).t90 == 0
+    assert scripted_run([5] + [0, 10] * 20, hold=0).t90 == 1
 
 
 @pytest.mark.parametrize(("game", "time"), [(NetworkCoordinationEnv, 3), (LexiconGameEnv, 4)])
@@ -72,8 +72,8 @@ def test_a_crossing_in_the_last_unit_finishes_its_hold_past_the_limit(game, time
 
 
 def test_playing_on_keeps_the_time_and_reads_efficacy_over_the_last_20():
-    result = scripted_run([10] * 25 + [6], hold=3, limit=30, play_on=True)
-    assert (result.t90, len(result.history.time), result.adoption) == (0, 30, 0.6)
+    result = scripted_run([6] + [10] * 24 + [6], hold=3, limit=30, play_on=True)
+    assert (result.t90, len(result.history.time), result.adoption) == (1, 30, 0.6)
     assert result.efficacy == pytest.approx((15 + 5 * 0.8) / 20)
 
 
@@ -99,8 +99,8 @@ def test_a_ring_freezes_into_local_conventions():
 
 def test_adoption_is_a_share_of_the_largest_component():
     env = NetworkCoordinationEnv(network=awkward_graph())
-    result = train(env, Scripted(env, [np.arange(10) < 7]), seed=0, hold=1)
-    assert (result.t90, result.adoption, result.measured_agents) == (0, 1, 7)
+    result = train(env, Scripted(env, [np.arange(10) < 3, np.arange(10) < 7]), seed=0, hold=1)
+    assert (result.t90, result.adoption, result.measured_agents) == (1, 1, 7)
 
 
 def test_lexicon_adoption_reads_policies_and_specificity_shows_homonyms():
@@ -108,9 +108,9 @@ def test_lexicon_adoption_reads_policies_and_specificity_shows_homonyms():
         def act(self, observation):
             return self.rng.integers(3, size=30, dtype=np.int32)
 
-    env = small_lexicon_game()
-    result = train(env, Mumbler(env, [[[2, 0, 2]]]), seed=0, hold=2)
-    assert (result.t90, result.convention, result.specificity) == (1, (2, 0, 2), 2 / 3)
+    env = small_lexicon_game(homonyms=True)
+    result = train(env, Mumbler(env, [np.arange(30) % 3, [[2, 0, 2]]]), seed=0, hold=2)
+    assert (result.t90, result.convention, result.specificity) == (2, (2, 0, 2), 2 / 3)
     assert env.core.scores()["spoken_adoption"] < 0.5
 
 
@@ -127,7 +127,7 @@ def test_train_is_the_plain_loop_with_whole_tables_published(kind):
     env = small_lexicon_game(committed_share=0.1, committed_from=2)
     trained, looped = kind(env), kind(env)
     train(env, trained, seed=4, limit=5, hold=0, play_on=True)
-    list(play(env, looped, start(env, looped, seed=4), 100))
+    list(play(env, looped, start(env, looped, seed=4), 20 * (2 + 5)))
     assert np.array_equal(trained.q, looped.q)
 
 

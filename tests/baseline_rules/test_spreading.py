@@ -170,8 +170,7 @@ def test_committed_agents_make_no_offers():
 
 def test_metrics_read_the_word_to_concept_lexicons():
     class Vague(SRA):
-        def reset(self, network):
-            super().reset(network)
+        def learn(self, *experience):
             self.meaning[:] = [0, 1, 1, 3]
 
     env = LexiconGameEnv(network="complete", n_agents=6, n_concepts=4, n_words=4)

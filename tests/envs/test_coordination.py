@@ -109,7 +109,7 @@ def test_adoption_is_measured_in_the_largest_component_unless_told_otherwise(mea
     env = NetworkCoordinationEnv(network=awkward_graph(), measure=measure)
     env.reset(seed=0)
     step(env, [0, 0, 0, 0, 1, 1, 1, 1, 1, 1])
-    assert env.core.leader() == leader
+    assert env.core.leader()[:2] == leader
     assert env.core.efficacy() == 7 / 8
 
 

@@ -1,5 +1,7 @@
 """Adoption, specificity, local conventions and the hold rule."""
 
+from itertools import product
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,13 +10,13 @@ from hypothesis import strategies as st
 from reference import games, rules
 from reference.support import SEEDS, awkward_graphs
 
-from conv_envs import Network, metrics
+from conv_envs import LexiconGameEnv, Network, NetworkCoordinationEnv, metrics
 
 
 def crossing(history, threshold=0.9, hold=2, limit=99):
     watcher = metrics.Crossing(threshold, hold, limit)
     for time, (convention, adoption) in enumerate(history):
-        watcher.update(time, (convention,), adoption)
+        watcher.update(time, metrics.Leader((convention,), adoption))
     return watcher.time
 
 
@@ -22,8 +24,9 @@ def crossing(history, threshold=0.9, hold=2, limit=99):
     ("leaders", "adoption", "time"),
     [
         ("aaaaa", [0.5, 0.9, 0.9, 0.9, 0.9], 1),
-        ("aaaaa", [0.5, 0.9, 0.6, 0.9, 0.5], 1),  # a dip inside the hold doesn't matter
-        ("aaaaa", [0.9, 0.9, 0.6, 0.9, 0.5], 1),  # but one at its end does
+        ("aaaaa", [0.5, 0.9, 0.8, 1, 0.5], 1),  # a dip inside the hold may be made up for
+        ("aaaaa", [0.5, 1, 0.6, 1, 0.5], None),  # but two spikes are no convention
+        ("aaaaa", [0.9, 1, 0.85, 0.95, 0.5], 1),  # nor may the hold end in a dip
         ("aaaaa", [0.5, 0.5, 0.5, 0.9, 0.9], None),  # the hold isn't over
         ("ababa", [1, 1, 1, 1, 1], None),  # everybody swings in step
         ("abaaa", [1, 0.5, 1, 1, 1], 2),
@@ -36,7 +39,7 @@ def test_the_hold_rule_by_hand(leaders, adoption, time):
 
 @settings(max_examples=200)
 @given(
-    st.lists(st.tuples(st.sampled_from("aaaab"), st.sampled_from([0.5, 0.9, 1])), max_size=20),
+    st.lists(st.tuples(st.sampled_from("aaaab"), st.sampled_from([0.8, 0.9, 1])), max_size=20),
     st.integers(0, 4),
     st.integers(0, 12),
 )
@@ -66,7 +69,7 @@ def test_lexicons_of_20_concepts_and_20_words_are_told_apart_exactly():
     twins = [*wrapped, wrapped[0][::-1]]
     lexicons = np.array([*near, *twins, base, base], np.int32)
     leader = metrics.leader(lexicons, np.ones(385, bool))
-    assert leader == (tuple(range(20)), 2 / 385)
+    assert leader == metrics.Leader(tuple(range(20)), 2 / 385)
     assert len(set(metrics.kinds(lexicons))) == 384
 
 
@@ -77,9 +80,26 @@ def test_the_leader_is_the_commonest_row_among_the_measured(n_agents, n_concepts
     lexicons = rng.integers(2, size=(n_agents, n_concepts), dtype=np.int32)
     measured = rng.permutation(n_agents) < rng.integers(1, n_agents + 1)
     leaders, share = games.commonest(list(map(tuple, lexicons[measured].tolist())))
-    convention, adoption = metrics.leader(lexicons, measured)
+    convention, adoption, _ = metrics.leader(lexicons, measured)
     assert convention in leaders
     assert adoption == share
+
+
+@pytest.mark.parametrize("homonyms", [False, True])
+@pytest.mark.parametrize(("concepts", "words"), [(3, 3), (2, 4), (4, 2), (5, 3)])
+def test_chance_is_one_over_the_lexicons_that_can_be_conventions(concepts, words, homonyms):
+    env = LexiconGameEnv(n_concepts=concepts, n_words=words, homonyms=homonyms)
+    leaders = (metrics.Leader(lexicon, 1) for lexicon in product(range(words), repeat=concepts))
+    allowed = sum(not env.core.judged(leader).barred for leader in leaders)
+    assert metrics.chance_of_winning(dict(env.settings)) == 1 / allowed
+
+
+@pytest.mark.parametrize(
+    ("settings", "chance"),
+    [({"n_actions": 4}, 0.25), ({"payoffs": "2,0;0,2"}, 0.5), ({"payoffs": "4,0;3,3"}, None)],
+)
+def test_chance_is_known_only_where_the_actions_are_alike(settings, chance):
+    assert metrics.chance_of_winning(dict(NetworkCoordinationEnv(**settings).settings)) == chance
 
 
 def test_local_conventions_by_hand():

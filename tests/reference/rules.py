@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from fractions import Fraction
 from itertools import product
 
 from reference.games import weight
@@ -136,6 +137,8 @@ def first_crossing(history, threshold, hold, limit):
     for time in range(min(limit + 1, len(history) - hold)):
         span = history[time : time + hold + 1]
         one_leader = len({convention for convention, _ in span}) == 1
-        if one_leader and span[0][1] >= threshold and span[-1][1] >= threshold:
+        at_both_ends = span[0][1] >= threshold and span[-1][1] >= threshold
+        held = [Fraction(str(adoption)) for _, adoption in span[1:]]
+        if one_leader and at_both_ends and sum(held) >= hold * Fraction(str(threshold)):
             return time
     return None

@@ -76,7 +76,7 @@ class Scripted(Learner):
         self.rounds += 1
 
     def policy(self):
-        return self._policy_in(self.rounds - 1)
+        return self._policy_in(max(self.rounds - 1, 0))
 
     def _policy_in(self, round_number):
         unit = min(round_number // self.rounds_per_unit, len(self.script) - 1)

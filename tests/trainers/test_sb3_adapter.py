@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from conv_agents import Recorder
-from conv_envs import InputError, LexiconGameEnv, lexicon
+from conv_envs import InputError, LexiconGameEnv, NetworkCoordinationEnv, lexicon
 
 pytestmark = pytest.mark.trainers
 
@@ -41,6 +41,16 @@ def test_the_end_of_an_episode_is_a_truncation(adapt):
         assert done.tolist() == [ends] * 6
         assert [info.get("TimeLimit.truncated", False) for info in infos] == [ends] * 6
         assert ["terminal_observation" in info for info in infos] == [ends] * 6
+
+
+def test_the_last_infos_are_the_episodes_own_and_the_next_are_in_reset_infos(adapt):
+    vector = adapt(NetworkCoordinationEnv(network="complete", n_agents=6, max_cycles=1))
+    vector.reset()
+    observations, _, _, infos = vector.step(np.ones(6, int))
+    assert [(info["adoption"], info["efficacy"]) for info in infos] == [(1, 1)] * 6
+    assert [info["terminal_observation"].tolist() for info in infos] == [[0, 1]] * 6
+    assert [info["adoption"] for info in vector.reset_infos] == [0] * 6
+    assert observations.tolist() == [[0.5, 0.5]] * 6
 
 
 @pytest.mark.parametrize("masks", ["info", "observation", "off"])
