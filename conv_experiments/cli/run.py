@@ -20,6 +20,7 @@ GAMES = {
 def game_command(game: str) -> click.Command:
     unit = f"{SETTINGS[game].time_unit}s"
     hold = Options.model_fields["hold"].default
+    measures = SETTINGS[game].measures
 
     @click.command(game, help=GAMES[game])
     @click.option(
@@ -50,6 +51,11 @@ def game_command(game: str) -> click.Command:
         "--hold", metavar="T", help=f"The {unit} that a lead must last.  [default: {hold}]"
     )
     @click.option("--play-on", is_flag=True, help="Play to the limit, even after a convention.")
+    @click.option(
+        "--adoption",
+        type=click.Choice(measures),
+        help=f"What adoption is measured on.  [default: {measures[0]}]",
+    )
     @jobs
     @as_json
     @click.option("--out", type=FOLDER, metavar="DIR", help="Store the runs, for `convzoo report`.")

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from conv_envs.metrics import chance_of_winning
 from conv_envs.settings import SETTINGS
+from conv_envs.validation import counted
 from conv_experiments.store import Cell
 from conv_experiments.store.records import Record, numbers
 
@@ -29,17 +31,22 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[str, Any]:
-    """Means are over all finished runs, converged or not."""
-    winners = Counter(record.convention for record in records if record.t90 is not None)
-    committed = [record for record in records if record.committed_at is not None]
+    """Times leave out the runs that agreed at the start. Means are over all finished runs."""
+    timed = [record for record in records if not record.agreed_at_start]
+    winners = Counter(record.convention for record in timed if record.t90 is not None)
+    switches = [record.switches for record in records if record.switches is not None]
     summary = {
         "runs": len(records),
         "failed": failed,
+        "agreed_at_start": len(records) - len(timed),
         "converged": winners.total(),
-        "converged_share": winners.total() / len(records) if records else None,
-        "median_t80": censored_median(record.t80 for record in records),
-        "median_t90": censored_median(record.t90 for record in records),
+        "converged_share": winners.total() / len(timed) if timed else None,
+        "median_t80": censored_median(record.t80 for record in timed),
+        "median_t90": censored_median(record.t90 for record in timed),
+        "hidden_by_exploration": sum(bool(record.hidden_by_exploration) for record in records),
+        "switches": censored_median(switches),
         "time_unit": SETTINGS[cell.game].time_unit,
+        "measured_on": cell.settings["measured_on"],
         "observed": cell.settings["observe"],
         "conventions": dict(winners.most_common()),
     }
@@ -47,8 +54,14 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
         summary[name] = _mean(getattr(record, name) for record in records)
     summary["largest_group"] = _mean(max(numbers(r.largest_groups), default=0) for r in records)
     if cell.settings["committed_share"] or cell.settings["committed_agents"]:
-        summary["committed"] = len(committed)
-        summary["taken_over"] = sum(record.t_takeover is not None for record in committed)
+        began = [record for record in records if record.committed_at is not None]
+        summary |= {
+            "committed": len(began),
+            "convention_stood": sum(bool(record.convention_stood) for record in began),
+            "taken_over": sum(record.t_takeover is not None for record in began),
+            "won_unopposed": sum(bool(r.committed_won and not r.convention_stood) for r in began),
+            "chance": chance_of_winning(cell.settings),
+        }
     return summary
 
 
@@ -56,6 +69,13 @@ def run_as_json(record: Record) -> dict[str, Any]:
     values = record._asdict() | {"learned": json.loads(record.learned)}
     del values["history"], values["version"]
     return values | {name: numbers(values[name]) for name in ("convention", "largest_groups")}
+
+
+def converged_text(summary: dict[str, Any]) -> str:
+    """Out of every run that was played, with those that can have no time named."""
+    text = f"{summary['converged']:,} of {summary['runs'] + summary['failed']:,}"
+    apart = {"failed": summary["failed"], "agreed from the start": summary["agreed_at_start"]}
+    return ", ".join([text, *(f"{count:,} {why}" for why, count in apart.items() if count)])
 
 
 def time_text(median: float | None, cell: Cell) -> str:
@@ -73,17 +93,22 @@ def _number(value: float) -> str:
 def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record]) -> list[list[str]]:
     runs, unit = summary["runs"], summary["time_unit"]
     median, mean = (" (median)", " (mean)") if runs > 1 else ("", "")
-    rows = [
-        ["Converged", f"{summary['converged']:,} of {runs:,} ({summary['converged_share']:.0%})"]
-    ]
-    if summary["failed"]:
-        rows.append(["Failed", f"{summary['failed']:,} more, left out of every figure"])
-    for share in (80, 90):
-        time = time_text(summary[f"median_t{share}"], cell)
-        rows.append([f"Time to {share}%{median}", f"{time} {unit}{'' if time == '1' else 's'}"])
+    rows = [["Converged", converged_text(summary)]]
+    if not (summary["failed"] or summary["agreed_at_start"]):
+        rows[0][1] += f" ({summary['converged_share']:.0%})"
+    if summary["agreed_at_start"] < runs:
+        for share in (80, 90):
+            time = time_text(summary[f"median_t{share}"], cell)
+            rows.append([f"Time to {share}%{median}", f"{time} {unit}{'' if time == '1' else 's'}"])
+    if hidden := summary["hidden_by_exploration"]:
+        rows.append(["Exploration", exploration_text(hidden)])
+    if most := max(record.switches or 0 for record in records):
+        text = f"{_number(summary['switches'])} change(s) of leader after reaching 90%"
+        rows.append([f"Switches{median}", f"{text}; at most {most:,}" if runs > 1 else text])
     measured = "all" if cell.settings["measure"] == "all" else "the largest component's"
     agents = f"{measured} {_number(summary['measured_agents'])} agents"
     agents += " that are not committed" if "committed" in summary else ""
+    agents += ", by their policies" if summary["measured_on"] == "policy" else ""
     rows.append([f"Adoption{mean}", f"{share_text(summary['adoption'])} of {agents}"])
     rows.append([f"Efficacy{mean}", share_text(summary["efficacy"])])
     if summary["specificity"] is not None:
@@ -96,7 +121,7 @@ def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record])
     )
     rows.append([f"Local conventions{mean}", local])
     if "committed" in summary:
-        rows.append(["Takeover", _takeover(summary, records)])
+        rows += _committed_rows(summary, records)
     rows.append(["Observed", ", ".join(summary["observed"]) or "no blocks"])
     plays, seconds = sum(r.plays for r in records), sum(r.seconds for r in records)
     rows.append(["Work", f"{plays:,} plays in {seconds:.3g} s"])
@@ -116,10 +141,34 @@ def _winners(cell: Cell, summary: dict[str, Any]) -> str:
     return ", ".join(parts) or "none"
 
 
-def _takeover(summary: dict[str, Any], records: Sequence[Record]) -> str:
+def exploration_text(hidden: int) -> str:
+    return (
+        f"the policies agreed in {counted(hidden, 'run')}, and exploration alone kept the actions "
+        "below 90%: set adoption to policy"
+    )
+
+
+def won_text(summary: dict[str, Any]) -> str:
+    """For the runs in which committed agents had no convention to overturn."""
+    won, unopposed = summary["won_unopposed"], summary["committed"] - summary["convention_stood"]
+    chance = summary["chance"]
+    level = "unknown with these payoffs" if chance is None else f"{100 * chance:.3g}%"
+    return f"{won:,} of {unopposed:,} ({won / unopposed:.0%}; chance is {level})"
+
+
+def _committed_rows(summary: dict[str, Any], records: Sequence[Record]) -> list[list[str]]:
     if not summary["committed"]:
-        return "none: the committed agents never began"
-    text = f"in {summary['taken_over']:,} of the {summary['committed']:,} run(s) where they began"
-    if mean := _mean(record.t_takeover for record in records):
-        text += f"; those took {_number(mean)} {summary['time_unit']}s on average"
-    return text
+        return [["Committed agents", "never began"]]
+    rows = []
+    if stood := summary["convention_stood"]:
+        text = (
+            f"in {summary['taken_over']:,} of {counted(stood, 'run')} where a convention stood"
+        )
+        if (mean := _mean(record.t_takeover for record in records)) is not None:
+            text += f"; those took {_number(mean)} {summary['time_unit']}s on average"
+        rows.append(["Takeover", text])
+    if summary["committed"] > stood:
+        rows.append(
+            ["Committed choice", f"won {won_text(summary)} where no other stood"]
+        )
+    return rows
