@@ -161,14 +161,10 @@ def _committed_rows(summary: dict[str, Any], records: Sequence[Record]) -> list[
         return [["Committed agents", "never began"]]
     rows = []
     if stood := summary["convention_stood"]:
-        text = (
-            f"in {summary['taken_over']:,} of {counted(stood, 'run')} where a convention stood"
-        )
+        text = f"in {summary['taken_over']:,} of {counted(stood, 'run')} where a convention stood"
         if (mean := _mean(record.t_takeover for record in records)) is not None:
             text += f"; those took {_number(mean)} {summary['time_unit']}s on average"
         rows.append(["Takeover", text])
     if summary["committed"] > stood:
-        rows.append(
-            ["Committed choice", f"won {won_text(summary)} where no other stood"]
-        )
+        rows.append(["Committed choice", f"won {won_text(summary)} where no other stood"])
     return rows

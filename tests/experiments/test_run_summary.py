@@ -1,0 +1,86 @@
+"""What `convzoo run` says of runs in which no convention emerged, or none was overturned."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from conv_experiments.cli import main
+
+PRIMED = """
+from baselines.q_learning import QLearning
+
+class Primed(QLearning):
+    def reset(self, network):
+        super().reset(network)
+        self.q[..., 0] = 1
+"""
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Gives the summary's lines by their heading, and the JSON."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+    (tmp_path / "primed.py").write_text(PRIMED)
+
+    def printed(arguments):
+        monkeypatch.setattr(sys, "argv", f"convzoo run coordination --jobs 1 {arguments}".split())
+        with pytest.raises(SystemExit) as ending:
+            main()
+        assert not ending.value.code
+        return capsys.readouterr().out
+
+    def run(arguments):
+        rows = re.findall(r"^ (\S.*?)  +(\S.*?) *$", printed(arguments), re.MULTILINE)
+        return dict(rows), json.loads(printed(f"{arguments} --json"))
+
+    return run
+
+
+def test_runs_that_agreed_from_the_start_have_no_time(run):
+    lines, data = run("--learner primed:Primed --param alpha=0 --n-agents 50 --runs 3")
+    assert lines["Converged"] == "0 of 3, 3 agreed from the start"
+    assert not any(heading.startswith("Time") for heading in lines)
+    summary = data["summary"]
+    assert (summary["agreed_at_start"], summary["converged_share"]) == (3, None)
+    assert [(each["agreed_at_start"], each["t90"]) for each in data["runs"]] == [(True, None)] * 3
+
+
+def test_they_leave_the_median_of_the_others_alone(run):
+    _, data = run("--learner q --network complete --n-agents 2 --runs 21 --param epsilon=0")
+    times = sorted(each["t90"] for each in data["runs"] if not each["agreed_at_start"])
+    assert 0 < len(times) == 21 - data["summary"]["agreed_at_start"] < 21
+    assert data["summary"]["converged_share"] == 1
+    assert (
+        1 <= times[(len(times) - 1) // 2] <= data["summary"]["median_t90"] <= times[len(times) // 2]
+    )
+
+
+def test_exploration_is_named_and_policies_can_be_measured(run):
+    noisy = "--param epsilon=0.25 --limit 200 --runs 3"
+    lines, data = run(noisy)
+    assert lines["Converged"] == "0 of 3 (0%)"
+    assert "agreed in 3 runs" in lines["Exploration"]
+    lines, data = run(f"{noisy} --adoption policy")
+    assert "Exploration" not in lines
+    assert (data["summary"]["converged"], data["summary"]["measured_on"]) == (3, "policy")
+    assert data["summary"]["median_t90"] < 20
+
+
+def test_one_committed_agent_wins_by_chance_and_takes_nothing_over(run):
+    lines, data = run("--n-agents 100 --committed-share 0.01 --limit 30 --runs 20")
+    won = data["summary"]["won_unopposed"]
+    assert 4 < won < 17
+    assert lines["Committed choice"].startswith(f"won {won} of 20 ({won / 20:.0%}; chance is 50%)")
+    assert "Takeover" not in lines
+    assert data["summary"]["taken_over"] == 0
+
+
+def test_overturning_a_convention_is_a_takeover_and_a_switch(run):
+    lines, data = run("--n-agents 100 --committed-share 0.45 --committed-from convention --runs 3")
+    assert lines["Takeover"].startswith("in 3 of 3 runs where a convention stood")
+    assert "Committed choice" not in lines
+    assert lines["Switches (median)"].startswith("1 change(s) of leader")
+    assert all(each["switches"] >= 1 for each in data["runs"])
