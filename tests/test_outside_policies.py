@@ -288,7 +288,7 @@ def test_spoken_results_share_no_column_with_policies(tmp_path):
         assert frame["efficacy"].null_count() == 0
     compared = pl.read_csv(tmp_path / "comparisons.csv")
     assert compared.select("baseline", "other").rows() == [("ours", "asked")]
-    with pytest.raises(InputError, match="all spoken"):
+    with pytest.raises(InputError, match="measured_on is spoken in one"):
         both = [dataclasses.replace(recorder.result(), measured_on=m) for m in ("spoken", "policy")]
         save_results(tmp_path, "both", both)
 

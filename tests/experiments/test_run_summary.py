@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 import sys
 
 import pytest
@@ -53,9 +54,7 @@ def test_they_leave_the_median_of_the_others_alone(run):
     times = sorted(each["t90"] for each in data["runs"] if not each["agreed_at_start"])
     assert 0 < len(times) == 21 - data["summary"]["agreed_at_start"] < 21
     assert data["summary"]["converged_share"] == 1
-    assert (
-        1 <= times[(len(times) - 1) // 2] <= data["summary"]["median_t90"] <= times[len(times) // 2]
-    )
+    assert data["summary"]["median_t90"] == statistics.median(times) >= 1
 
 
 def test_exploration_is_named_and_policies_can_be_measured(run):
