@@ -102,7 +102,7 @@ class Database:
         if FORMAT < found <= LAST_POSSIBLE_FORMAT:
             raise InputError(
                 f"{self.path} has format {found}, and this version reads format {FORMAT}: "
-                "upgrade convention-zoo"
+                "upgrade convention-zoo (if there is no such format, the file is damaged)"
             )
         return int(found)
 
@@ -125,6 +125,11 @@ def _size_and_time(path: Path) -> tuple[int, int] | None:
     except FileNotFoundError:
         return None
     return status.st_size, status.st_mtime_ns
+
+
+def allow_truncation(connection: sqlite3.Connection) -> None:
+    """Let SQLite open a file that is shorter than its header says."""
+    connection.execute("PRAGMA writable_schema = ON")
 
 
 def is_well_formed(connection: sqlite3.Connection) -> bool:

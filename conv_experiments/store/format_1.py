@@ -12,7 +12,12 @@ from typing import Any
 import conv_experiments
 from conv_envs.settings import SETTINGS
 from conv_experiments.store.cell import Cell
-from conv_experiments.store.database import Database, is_well_formed, readable_rows
+from conv_experiments.store.database import (
+    Database,
+    allow_truncation,
+    is_well_formed,
+    readable_rows,
+)
 from conv_experiments.store.entries import Entry
 from conv_experiments.store.records import Failure, numbers, unpack_history
 from conv_experiments.store.tables import Listing, with_numbers
@@ -33,6 +38,7 @@ def entries(database: Database, doubt: Callable[[str], None]) -> Iterator[Entry]
     with database.connection() as connection:
         if not is_well_formed(connection):
             doubt("Some of its pages or indexes are broken, so runs may be missing.")
+        allow_truncation(connection)
         cells: dict[str, Cell] = {}
         for row in readable_rows(connection, "cells"):
             try:

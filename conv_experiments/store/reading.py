@@ -1,10 +1,14 @@
 """Reading a store, finished or not. Nothing here writes to its folder."""
 
 import json
+import shutil
+import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +17,7 @@ from conv_agents.result import History, Result
 from conv_envs.validation import InputError
 from conv_experiments.store.axes import axes_of
 from conv_experiments.store.cell import Cell, as_text, shown_settings
-from conv_experiments.store.database import FILE_NAME, Database, NeedsRecovery
+from conv_experiments.store.database import FILE_NAME, Answer, Database, NeedsRecovery
 from conv_experiments.store.records import single_values, unpack_history
 from conv_experiments.store.recovery import recover
 from conv_experiments.store.tables import Tally, numbers_in, read_contents, read_outcomes
@@ -33,6 +37,26 @@ SPOKEN_COLUMNS = (
 )
 _FAILURE_COLUMNS = {"cell": str, "run": int, "error": str, "traceback": str}
 _ROWS_AT_ONCE = 5000
+_HISTORIES_AT_ONCE = 500
+
+
+class _Source:
+    """A folder's store or, once that can't be read as it is, a recovered copy elsewhere."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._database = folder, Database(folder / FILE_NAME)
+        self.damage: list[str] = []
+        if not self._database.path.is_file():
+            raise InputError(f"{folder} holds no results: it has no {FILE_NAME}")
+
+    def read(self, reading: Callable[[Database], Answer]) -> Answer:
+        try:
+            return reading(self._database)
+        except NeedsRecovery:
+            scratch = Path(tempfile.mkdtemp(prefix="convzoo-"))
+            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+            self._database, self.damage = recover(self._database, scratch)
+        return reading(self._database)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +70,16 @@ class Results:
     failures: "pl.DataFrame"  # cell, run, error and traceback of the runs that raised or were lost
     earlier_runs: "pl.DataFrame"  # like `runs`, for the cells that are not current
     damage: list[str]  # sentences on what is wrong with the file, if anything
-    _database: Database = field(repr=False)
+    _source: _Source = field(repr=False)
 
     def histories(self, cell_id: str) -> Iterator[History]:
         """The thinned history of each of the cell's runs, in the order of its rows."""
         cell = {cell.id: cell for cell in self.cells}[cell_id]
         frame = self.runs if cell.current else self.earlier_runs
         runs = frame["run"].filter(frame["cell"] == cell_id).to_list()
-        for entry in read_outcomes(self._database, "runs", cell.key, runs):
-            yield unpack_history(entry.history)
+        for start in range(0, len(runs), _HISTORIES_AT_ONCE):
+            some = runs[start : start + _HISTORIES_AT_ONCE]
+            yield from self._source.read(partial(_histories, cell, some))
 
 
 def load(folder: str | PathLike[str]) -> Results:
@@ -62,20 +87,14 @@ def load(folder: str | PathLike[str]) -> Results:
 
     If the file is damaged, this warns, and returns the runs that are not.
     """
-    folder = Path(folder)
-    database = Database(folder / FILE_NAME)
-    if not database.path.is_file():
-        raise InputError(f"{folder} holds no results: it has no {FILE_NAME}")
-    try:
-        return _read(folder, database, [])
-    except NeedsRecovery:
-        results = _read(folder, *recover(database))
+    source = _Source(Path(folder))
+    results = source.read(partial(_results, source))
     if results.damage:
         warnings.warn(" ".join(results.damage), stacklevel=2)
     return results
 
 
-def _read(folder: Path, database: Database, damage: list[str]) -> Results:
+def _results(source: _Source, database: Database) -> Results:
     import polars as pl
 
     listings, tallies = database.read(read_contents)
@@ -84,24 +103,24 @@ def _read(folder: Path, database: Database, damage: list[str]) -> Results:
     earlier = [cell for cell in cells if not cell.current]
     failures = [row for cell in current for row in _failures(database, cell, tallies[cell.key])]
     return Results(
-        folder=folder,
+        folder=source.folder,
         cells=cells,
         axes=axes_of(current),
         runs=_frame(_runs(database, current, tallies), current),
         failures=pl.DataFrame(failures, _FAILURE_COLUMNS),
         earlier_runs=_frame(_runs(database, earlier, tallies), earlier),
-        damage=damage,
-        _database=database,
+        damage=source.damage,
+        _source=source,
     )
 
 
-def _planned(cell: Cell, tally: Tally, table: str) -> Iterator[int]:
-    return takewhile(lambda run: run < cell.planned, numbers_in(tally[table]))
+def _histories(cell: Cell, runs: list[int], database: Database) -> list[History]:
+    return [unpack_history(x.history) for x in read_outcomes(database, "runs", cell.key, runs)]
 
 
 def _failures(database: Database, cell: Cell, tally: Tally) -> Iterator[dict[str, Any]]:
-    if failed := set(_planned(cell, tally, "failures")):
-        unmended = sorted(failed.difference(_planned(cell, tally, "runs")))
+    if failed := set(numbers_in(tally["failures"], below=cell.planned)):
+        unmended = sorted(failed.difference(numbers_in(tally["runs"])))
         for entry in read_outcomes(database, "failures", cell.key, unmended):
             yield {"cell": cell.id} | entry.values
 
@@ -110,7 +129,7 @@ def _runs(
     database: Database, cells: Sequence[Cell], tallies: dict[str, Tally]
 ) -> Iterator[dict[str, Any]]:
     for cell in cells:
-        runs = _planned(cell, tallies[cell.key], "runs")
+        runs = numbers_in(tallies[cell.key]["runs"], below=cell.planned)
         for entry in read_outcomes(database, "runs", cell.key, runs):
             row = entry.values
             largest = int(row.pop("largest_groups").partition(" ")[0] or 0)

@@ -5,8 +5,8 @@ import zlib
 from dataclasses import fields
 from functools import cache
 from importlib import metadata
-from types import NoneType, SimpleNamespace
-from typing import Any, Literal, NamedTuple, Self, get_args, get_origin, get_type_hints
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Any, Literal, NamedTuple, Self, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -24,9 +24,8 @@ def single_values(result_type: type[Result]) -> dict[str, type]:
     hints, found = get_type_hints(result_type), {}
     for field in fields(result_type):
         hint = hints[field.name]
-        if get_origin(hint) is Literal:
-            hint = str
-        kinds = set(get_args(hint)) - {NoneType} if NoneType in get_args(hint) else {hint}
+        choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+        kinds = {str if get_origin(each) is Literal else each for each in choices} - {NoneType}
         if kinds <= {bool, int, float, str} and field.name not in _KEPT_BY_THE_CELL:
             found[field.name] = kinds.pop() if len(kinds) == 1 else float
     return found

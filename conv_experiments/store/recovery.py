@@ -2,9 +2,7 @@
 
 import shutil
 import sqlite3
-import tempfile
 import time
-import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -21,6 +19,7 @@ from conv_experiments.store.database import (
     Database,
     NeedsRecovery,
     StoreError,
+    allow_truncation,
     readable_rows,
 )
 from conv_experiments.store.entries import BrokenEntry, Entry, entries_in_bytes, unseal
@@ -40,34 +39,18 @@ LOST = "lost to damage in the store"
 RUNS_NAMED = 10
 
 
-def recover(store: Database, beside: bool = False) -> tuple[Database, list[str]]:
-    """The copy, and sentences on any damage. `store` is only read.
-
-    The copy lasts as long as its object, in the system's temporary folder or `beside` the store.
-    """
-    try:
-        with ExitStack() as on_error:
-            parent = store.path.parent if beside else None
-            scratch = Path(tempfile.mkdtemp(prefix=".convzoo-", dir=parent))
-            on_error.callback(shutil.rmtree, scratch)
-            copy = Database(scratch / FILE_NAME)
-            damage = _recover(store, Database(scratch / "as-found.sqlite"), copy)
-            weakref.finalize(copy, on_error.pop_all().close)
-    except OSError as error:
-        raise StoreError(f"can't make a working copy of {store.path}: {error}") from error
-    return copy, damage
-
-
-def _recover(store: Database, found: Database, copy: Database) -> list[str]:
+def recover(store: Database, scratch: Path) -> tuple[Database, list[str]]:
+    """The copy, made in the folder `scratch`, and sentences on any damage. `store` is only read."""
+    found, copy = Database(scratch / "as-found.sqlite"), Database(scratch / FILE_NAME)
     _snapshot(store, found)
     version = None
     with suppress(NeedsRecovery), found.connection(write=True) as connection:
+        allow_truncation(connection)
         version = store.format(connection)  # this rolls back a write that a crash cut short
     if not found.path.stat().st_size:
         raise InputError(f"{store.path} holds no results yet")
     if is_sound(found):
-        found.path.rename(copy.path)
-        return []
+        return found, []
 
     copy.create()
     if any(entries_in_bytes(found.path)):
@@ -84,7 +67,7 @@ def _recover(store: Database, found: Database, copy: Database) -> list[str]:
     else:
         raise InputError(f"{store.path} is damaged beyond repair, or is not a result store")
     found.path.unlink()
-    return damage
+    return copy, damage
 
 
 def _snapshot(store: Database, copy: Database) -> None:
@@ -97,13 +80,22 @@ def _snapshot(store: Database, copy: Database) -> None:
                 with suppress(sqlite3.DatabaseError, UnicodeDecodeError):
                     connection.executescript("BEGIN; PRAGMA user_version")
             before = store.state()
-            shutil.copyfile(store.path, copy.path)
+            copy_file(store.path, copy.path)
             copy.journal.unlink(missing_ok=True)
             with suppress(FileNotFoundError):
-                shutil.copyfile(store.journal, copy.journal)
+                copy_file(store.journal, copy.journal)
             if store.state() == before:
                 return
-    raise StoreError("another process keeps writing to it")
+    raise StoreError(f"can't read {store.path}: another process keeps writing to it")
+
+
+def copy_file(source: Path, target: Path) -> None:
+    try:
+        shutil.copyfile(source, target)
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise StoreError(f"can't copy {source} to {target.parent}: {error.strerror}") from error
 
 
 def _entries_in_tables(found: Database) -> Iterator[Entry]:

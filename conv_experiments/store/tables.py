@@ -5,6 +5,7 @@ runs and failures stored under it, so that a lost row is missed by name.
 """
 
 import sqlite3
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -55,8 +56,8 @@ def listings_in(entries: Iterable[Entry]) -> list[Listing]:
     return sorted(listings, key=lambda x: (not x.cell.current, x.added, x.position, x.cell.id))
 
 
-def numbers_in(spans: Spans) -> Iterator[int]:
-    return chain.from_iterable(range(*span) for span in spans)
+def numbers_in(spans: Spans, below: int = sys.maxsize) -> Iterator[int]:
+    return chain.from_iterable(range(start, min(stop, below)) for start, stop in spans)
 
 
 def with_numbers(spans: Spans, numbers: Iterable[int]) -> Spans:

@@ -7,8 +7,9 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from queue import Queue
@@ -27,7 +28,7 @@ from conv_experiments.store.database import (
     StoreError,
 )
 from conv_experiments.store.records import Failure, Record
-from conv_experiments.store.recovery import recover
+from conv_experiments.store.recovery import copy_file, recover
 from conv_experiments.store.tables import Listing
 
 
@@ -53,28 +54,35 @@ class Store:
         except StoreError as error:
             raise InputError(str(error)) from None
         except OSError as error:
-            raise InputError(f"can't make the folder {folder}: {error.strerror}") from None
+            raise InputError(f"can't make the folder {error.filename}: {error.strerror}") from None
 
     def _renew(self) -> None:
-        with self.alone():
+        scratch = self.folder / ".rebuilding"
+        with self.alone(), ExitStack() as stack:
             if tables.is_sound(self._database):  # another process was quicker
                 return
-            copy, damage = recover(self._database, beside=True)
+            shutil.rmtree(scratch, ignore_errors=True)  # what a crash left
+            scratch.mkdir()
+            stack.callback(shutil.rmtree, scratch)
+            copy, damage = recover(self._database, scratch)
             if damage:
                 self._replace_damaged(copy, damage)
-                return
-            # A sweep of the older version doesn't know `alone`. The backup is one transaction.
-            with (
-                self.only_sweep(),
-                copy.connection() as source,
-                self._database.connection(write=True) as target,
-            ):
-                source.backup(target)
+            else:
+                self._migrate(copy)
+
+    def _migrate(self, copy: Database) -> None:
+        """SQLite's backup overwrites the file in one transaction."""
+        with (
+            self.only_sweep(),  # one of the older version would go on writing: it ignores `alone`
+            copy.connection() as source,
+            self._database.connection(write=True) as target,
+        ):
+            source.backup(target)
 
     def _replace_damaged(self, copy: Database, damage: list[str]) -> None:
         names = (self.folder / f"damaged-{number}.sqlite" for number in itertools.count(1))
         aside = next(name for name in names if not name.exists())
-        shutil.copyfile(self._database.path, aside)
+        copy_file(self._database.path, aside)
         shutil.copymode(self._database.path, copy.path)
         copy.path.replace(self._database.path)
         repaired = f"The store was rebuilt from the rest, and the damaged file is kept as {aside}."
@@ -145,8 +153,7 @@ class Store:
     def finished(self, cell: Cell) -> np.ndarray:
         """True for each of the cell's planned runs that is stored."""
         done = np.zeros(cell.planned, bool)
-        tally = self._database.read(lambda connection: tables.read_tally(connection, cell.key))
-        for start, stop in tally["runs"]:
+        for start, stop in self._stored(cell):
             done[start:stop] = True
         return done
 
@@ -158,8 +165,11 @@ class Store:
         """The cell's stored runs in order, with empty histories unless these are asked for."""
         return list(self._records(cell, histories))
 
+    def _stored(self, cell: Cell) -> tables.Spans:
+        return self._database.read(partial(tables.read_tally, key=cell.key))["runs"]
+
     def _records(self, cell: Cell, histories: bool) -> Iterator[Record]:
-        runs = np.flatnonzero(self.finished(cell)).tolist()
+        runs = tables.numbers_in(self._stored(cell), below=cell.planned)
         for entry in tables.read_outcomes(self._database, "runs", cell.key, runs):
             yield Record.stored(entry.values, entry.history if histories else b"")
 

@@ -1,9 +1,13 @@
 """A user's module, and small studies, for the tests of sweeps."""
 
+import sqlite3
 import time
+from contextlib import closing
+from pathlib import Path
 
 from conv_envs import InputError
 from conv_experiments import Study, load
+from conv_experiments.store import FILE_NAME
 
 SMALL = {"n_agents": 20, "mean_degree": 4, "limit": 30, "hold": 2}
 SMALL_FLAGS = "--n-agents 20 --mean-degree 4 --limit 30 --hold 2"
@@ -110,6 +114,15 @@ def contents(folder):
         for history in results.histories(cell.id)
     ]
     return results.runs.drop("seconds").to_dicts(), curves
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def execute(folder, script):
+    with closing(sqlite3.connect(Path(folder) / FILE_NAME)) as database:
+        database.executescript(script)
 
 
 def wait_for(condition, process=None):

@@ -1,30 +1,23 @@
-import sqlite3
-from contextlib import closing
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from experiments.support import SMALL, contents, small
+from experiments.support import SMALL, contents, execute, small
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conv_agents.result import History
+from conv_agents.result import History, Result
 from conv_envs import InputError
-from conv_experiments import Trial, load, sweep
-from conv_experiments.store import FILE_NAME
+from conv_experiments import Trial, load, save_results, sweep
+from conv_experiments.store import FILE_NAME, Store
 from conv_experiments.store.records import Record
+from conv_experiments.store.tables import numbers_in, with_numbers
 
 
 @pytest.fixture(scope="module")
 def results():
     trial = Trial.resolve("coordination", SMALL)
     return [trial.run(seed) for seed in range(3)]
-
-
-def execute(folder, script):
-    with closing(sqlite3.connect(Path(folder) / FILE_NAME)) as database:
-        database.executescript(script)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -52,23 +45,63 @@ def test_a_record_gives_its_result_back(results):
     assert again.history.specificity is None
 
 
+def test_a_games_own_metric_is_stored_with_no_change_to_the_store(here, results):
+    @dataclass(frozen=True, eq=False)
+    class Inventive(Result):
+        words_invented: int | None = None
+
+    inventive = Inventive(**vars(results[1]), words_invented=np.int64(7))
+    cell = save_results("out", "mine", [results[0], inventive])
+    assert load("out").runs["words_invented"].to_list() == [None, 7]
+    assert Store("out").records(cell)[1].words_invented == 7
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.lists(st.integers(0, 30))), st.integers(0, 31))
+def test_a_tally_lists_each_run_once(batches, below):
+    spans = []
+    for batch in batches:
+        spans = with_numbers(spans, batch)
+    runs = {run for batch in batches for run in batch}
+    assert list(numbers_in(spans, below)) == sorted(run for run in runs if run < below)
+    assert len(spans) == sum(run - 1 not in runs for run in runs)
+
+
+def test_a_relabelled_cell_is_listed_once(here):
+    for label in ("a", "b"):
+        sweep(small(variants=[{"label": label}]), "out", jobs=1)
+    sweep(small(alpha=0.1), "out", jobs=1)
+    assert [(c.label, c.current) for c in Store("out").cells()] == [("", True), ("b", False)]
+
+
+@pytest.mark.parametrize(
+    ("study", "axes"),
+    [
+        ({}, []),
+        ({"grid": {"n_actions": [2, 3], "learner": ["q", "gist-q"]}}, ["n_actions", "learner"]),
+        ({"grid": {"learner": ["q", "multiple-r"], "n_actions": [2]}}, ["learner"]),
+        ({"grid": {"adoption": ["actions", "policy"]}}, ["measured_on"]),
+        ({"grid": {"q.alpha": [0.1, 0.2]}, "learner": "q=0.5+gist-q=0.5"}, ["q.alpha"]),
+        ({"grid": {"q.alpha": [0.1, 0.2]}, "learner": "q"}, ["alpha"]),
+        ({"grid": {"network": ["small-world", "complete"]}}, ["network"]),
+        (
+            {
+                "grid": {"n_actions": [2, 3]},
+                "variants": [{"label": "a"}, {"label": "b", "alpha": 0.1, "committed_share": 0.1}],
+            },
+            ["n_actions", "alpha", "committed_share"],
+        ),
+    ],
+)
+def test_axes_are_the_grid_in_its_order_and_then_other_differences(here, study, axes):
+    Store("out").plan([planned.cell for planned in small(**study).plan()])
+    assert load("out").axes == axes
+
+
 def test_settings_of_mixed_types_make_one_column(here):
     grid = {"committed_from": [3, "convention"]}
     runs = sweep(small(1, committed_share=0.1, grid=grid), "out", jobs=1)
     assert runs["committed_from"].to_list() == ["3", "convention"]
-
-
-def test_format_1_still_opens(here):
-    execute(here, (Path(__file__).parent / "format_1.sql").read_text())
-    loaded = load(here)
-    assert [(cell.label, cell.planned) for cell in loaded.cells] == [("first", 3)]
-    assert loaded.runs.select("run", "t90", "learner").rows() == [
-        (0, 2, "mine:Moody"),
-        (1, None, "mine:Moody"),
-    ]
-    assert loaded.failures.select("run", "error").rows() == [(2, "ZeroDivisionError: out of luck")]
-    ends = [history.adoption[-1] for history in loaded.histories(loaded.cells[0].id)]
-    assert ends == loaded.runs["adoption"].to_list()
 
 
 def test_reading_writes_nothing(here):

@@ -1,3 +1,5 @@
+import itertools
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -63,6 +65,26 @@ def test_a_parameter_reaches_only_the_learners_that_have_it():
     assert described(small(grid=grid), "advice", "reach") == [(False, None), (True, 1), (True, 2)]
 
 
+def test_settings_that_do_nothing_make_no_cell_of_their_own():
+    grid = {"network": ["ring", "small-world"], "rewire": [0.1, 0.5]}
+    assert described(small(grid=grid), "network", "rewire") == [
+        ("ring", None),
+        ("small-world", 0.1),
+        ("small-world", 0.5),
+    ]
+    grid = {"committed_share": [0, 0.1], "committed_from": [3, 9]}
+    assert described(small(grid=grid), "committed_from") == [(None,), (3,), (9,)]
+    assert key() == key(quorum=0.9, max_cycles=77, committed_hold=1)
+
+
+def test_adoption_is_a_setting_of_the_cell_and_reaches_the_run():
+    plan = small(grid={"adoption": [None, "actions", "policy"]}).plan()
+    measures = [(each.cell.settings["measured_on"], each.trial.run(0).measured_on) for each in plan]
+    assert measures == [("actions", "actions"), ("policy", "policy")]
+    with pytest.raises(InputError, match="adoption should be 'policy' in the lexicon game"):
+        Study("lexicon", settings=SMALL | {"adoption": "actions"}).plan()
+
+
 def test_a_named_member_beats_the_plain_parameter():
     study = small(learner="gist-q=0.30 + q=0.7", q={"alpha": 0.2}, alpha=0.4)
     assert described(study, "learner", "gist-q.alpha", "q.alpha", "observe") == [
@@ -112,6 +134,15 @@ def test_a_given_network_reports_its_own_size():
         ({"grid": {"quorum": []}}, "quorum should be a list"),
         ({"grid": {"hold": [1]}}, "hold is in both"),
         ({"grid": {"alpha": range(200), "epsilon": range(200)}}, "40,000 cells"),
+        ({"runs": 10**7, "grid": {"alpha": range(30), "epsilon": range(30)}}, "9,000,000,000 runs"),
+        ({"grid": {"n_actions": range(10**9)}}, "n_actions has more values than"),
+        ({"grid": {"n_actions": range(10**30)}}, "n_actions has more values than"),
+        ({"grid": {"n_actions": itertools.count(2)}}, "n_actions should be a list"),
+        ({"grid": {"n_actions": np.array(2)}}, "n_actions should be a list"),
+        ({"committed_agents": itertools.count()}, "committed_agents should be a list"),
+        ({"committed_agents": range(10**9)}, "committed_agents should be a list of at most"),
+        ({"variants": ({"label": str(n)} for n in itertools.count())}, "variants should be a list"),
+        ({"adoption": "words"}, "adoption should be"),
         ({"learner": ["q", "gist-q"]}, "learner should be a name"),
         ({"learner": "q=0.3+gist-q=0.3"}, "sum to 1"),
         ({"learner": "q=nan+gist-q=1"}, "sum to 1"),
