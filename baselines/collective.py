@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from conv_agents.choice import best, greedy_policy
-from conv_agents.parameters import ALPHA
-from conv_agents.value_learner import ValueLearner
-from conv_envs.chance import draw
-from conv_envs.jit import per_agent
+from conv_agents.protocol.choice import best, epsilon_greedy
+from conv_agents.protocol.parameters import unless_the_game_says
+from conv_agents.protocol.rule import Seen, Step, rule
+from conv_agents.protocol.value_learner import ValueLearner
+from conv_envs.jit import helper
 from conv_envs.network import Network
-from conv_envs.observation import Observation
+from conv_envs.rng import Bits, draw
 from conv_envs.validation import Share
 
 
@@ -19,14 +19,14 @@ class Collective(ValueLearner):
     """
 
     needs = ("neighbour_payoffs",)
-    games = ("coordination",)
 
-    alpha: Share = ALPHA
+    alpha: Share = unless_the_game_says(0.5)
 
     def reset(self, network: Network) -> None:
         super().reset(network)
         # float64, for the reason given in q_learning.py.
         self.by_neighbour = self.zeros(len(network.neighbours), self.n_actions, dtype=np.float64)
+        self._offsets, self._poll = network.offsets, self.zeros(self.n_agents, self.n_actions)
 
     def rewired(self, network: Network) -> None:
         """A table stays with its edge, and a new neighbour gets a blank one."""
@@ -35,58 +35,39 @@ class Collective(ValueLearner):
         )
         tables = np.zeros((len(network.neighbours), self.n_actions))
         tables[after] = self.by_neighbour[before]
-        self.by_neighbour = tables
+        self.by_neighbour, self._offsets = tables, network.offsets
         super().rewired(network)
 
-    def act(self, observation: Observation) -> np.ndarray:
-        _vote(self.n_agents, self.stream.tick(), self.network.offsets, self.by_neighbour, self.q)
-        return super().act(observation)
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        votes = self.q[i, seen.concept]
+        _vote(self.by_neighbour[self._offsets[i] : self._offsets[i + 1]], votes, bits)
+        return epsilon_greedy(votes, seen.mask, self.epsilon, bits)
 
-    def learn(
-        self,
-        observation: Observation,
-        actions: np.ndarray,
-        rewards: np.ndarray,
-        next_observation: Observation,
-    ) -> None:
-        after = next_observation
-        _update(
-            self.n_agents, after.offsets, self.by_neighbour, actions, after.played,
-            after.neighbour_payoffs, after.neighbour_played, self.alpha,
-        )  # fmt: skip
+    @rule
+    def learn(self, i: int, step: Step, bits: Bits) -> None:
+        tables, a = self.by_neighbour[step.next.edges], step.action
+        for j, payoff in enumerate(step.next.neighbour_payoffs):
+            if step.next.neighbour_played[j]:
+                tables[j, a] += self.alpha * (payoff - tables[j, a])
 
-    def policy(self) -> np.ndarray:
-        votes, tick = np.empty_like(self.q), self.policy_stream.tick
-        _vote(self.n_agents, tick(), self.network.offsets, self.by_neighbour, votes)
-        return greedy_policy(votes, tick())
+    @rule
+    def policy(self, i: int, concept: int, bits: Bits) -> int:
+        _vote(self.by_neighbour[self._offsets[i] : self._offsets[i + 1]], self._poll[i], bits)
+        return best(self._poll[i], None, bits)
+
+
+@helper
+def _vote(tables: np.ndarray, shares: np.ndarray, bits: Bits) -> None:
+    """Fill in the share of the tables that like each action best."""
+    shares[:] = 0
+    for j in range(len(tables)):
+        shares[best(tables[j], None, draw(bits, j))] += 1
+    for action in range(len(shares)):
+        shares[action] /= max(len(tables), 1)
 
 
 def _edge_keys(network: Network) -> np.ndarray:
     """One number for each (agent, neighbour), in the order of `network.neighbours`."""
     agents = np.repeat(np.arange(network.n_agents), network.degree)
     return agents * network.n_agents + network.neighbours
-
-
-@per_agent
-def _vote(
-    first: int, last: int, tick: int, offsets: np.ndarray, tables: np.ndarray, votes: np.ndarray
-) -> None:
-    for i in range(first, last):
-        tally, voters = votes[i, 0], range(offsets[i], offsets[i + 1])
-        tally[:] = 0
-        for edge in voters:
-            tally[best(tables[edge], None, draw(tick, edge))] += 1
-        for action in range(len(tally)):
-            tally[action] /= max(len(voters), 1)
-
-
-@per_agent
-def _update(
-    first: int, last: int, offsets: np.ndarray, tables: np.ndarray, actions: np.ndarray,
-    played: np.ndarray, payoffs: np.ndarray, shared: np.ndarray, alpha: float,
-) -> None:  # fmt: skip
-    for i in range(first, last):
-        a = actions[i]
-        for edge in range(offsets[i], offsets[i + 1]):
-            if played[i] and shared[edge]:
-                tables[edge, a] += alpha * (payoffs[edge] - tables[edge, a])

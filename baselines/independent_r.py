@@ -3,8 +3,8 @@
 import numpy as np
 
 from conv_agents.multiple_r import MultipleR
+from conv_envs.engine.observation import Observation
 from conv_envs.network import Network
-from conv_envs.observation import Observation
 from conv_envs.validation import Count
 
 
@@ -18,7 +18,15 @@ class IndependentR(MultipleR):
 
     def reset(self, network: Network) -> None:
         super().reset(network)
-        self._alone = self.zeros(self.n_agents, self.n_actions), np.ones(self.n_agents, np.float32)
+        self._no_values = self.zeros(self.n_agents, self.n_actions)
+        self._all_weight = np.ones(self.n_agents, np.float32)
 
-    def _neighbourhood(self, observation: Observation) -> tuple[np.ndarray, np.ndarray]:
-        return self._alone
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        alone = observation._replace(values=self._no_values, own_weight=self._all_weight)
+        super().learn(alone, actions, rewards, next_observation)

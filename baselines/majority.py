@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from conv_agents.choice import epsilon_greedy
-from conv_agents.value_learner import ValueLearner
-from conv_envs.chance import draw
-from conv_envs.jit import per_agent
-from conv_envs.lanes import copy_row
-from conv_envs.observation import Observation
+from conv_agents.protocol.choice import epsilon_greedy
+from conv_agents.protocol.rule import Seen, rule
+from conv_agents.protocol.value_learner import ValueLearner
+from conv_envs.engine.observation import Observation
+from conv_envs.rng import Bits
 
 
 class Majority(ValueLearner):
@@ -18,13 +17,12 @@ class Majority(ValueLearner):
 
     needs = ("gist",)
 
-    def act(self, observation: Observation) -> np.ndarray:
-        actions = np.empty(self.n_agents, np.int32)
-        _follow(
-            self.n_agents, self.stream.tick(), observation.gist, observation.concept,
-            observation.mask, self.epsilon, self.q, actions,
-        )  # fmt: skip
-        return actions
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        last_seen = self.q[i, seen.concept]
+        for action in range(len(last_seen)):
+            last_seen[action] = seen.gist[action]
+        return epsilon_greedy(seen.gist, seen.mask, self.epsilon, bits)
 
     def learn(
         self,
@@ -34,13 +32,3 @@ class Majority(ValueLearner):
         next_observation: Observation,
     ) -> None:
         """Rewards play no part."""
-
-
-@per_agent
-def _follow(
-    first: int, last: int, tick: int, gist: np.ndarray, concept: np.ndarray, mask: np.ndarray,
-    epsilon: float, last_seen: np.ndarray, actions: np.ndarray,
-) -> None:  # fmt: skip
-    for i in range(first, last):
-        actions[i] = epsilon_greedy(gist[i], mask[i], epsilon, draw(tick, i))
-        copy_row(gist[i], last_seen[i, concept[i]])

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from conv_agents.parameters import ALPHA, PLAIN_Q_GAMMA
-from conv_agents.value_learner import ValueLearner
-from conv_envs.jit import per_agent
-from conv_envs.lanes import row_max
-from conv_envs.observation import Observation
-from conv_envs.prefetch import fetch_ahead
+from conv_agents.protocol.parameters import unless_the_game_says
+from conv_agents.protocol.rule import Step, rule
+from conv_agents.protocol.value_learner import ValueLearner
+from conv_envs.jit.rows import highest
+from conv_envs.rng import Bits
 from conv_envs.validation import Share
 
 
@@ -18,30 +17,11 @@ class QLearning(ValueLearner):
     # win. float32 forgets it in half the plays, and then never reaches unanimity (quorum=1).
     precision = np.float64
 
-    alpha: Share = ALPHA
-    gamma: Share = PLAIN_Q_GAMMA
+    alpha: Share = unless_the_game_says(0.5)
+    gamma: Share = unless_the_game_says(0.0)
 
-    def learn(
-        self,
-        observation: Observation,
-        actions: np.ndarray,
-        rewards: np.ndarray,
-        next_observation: Observation,
-    ) -> None:
-        _update(
-            self.n_agents, self.q, observation.concept, actions, rewards, next_observation.played,
-            next_observation.concept, self.alpha, self.gamma,
-        )  # fmt: skip
-
-
-@per_agent
-def _update(
-    first: int, last: int, q: np.ndarray, concept: np.ndarray, actions: np.ndarray,
-    rewards: np.ndarray, played: np.ndarray, next_concept: np.ndarray, alpha: float, gamma: float,
-) -> None:  # fmt: skip
-    """Equation 5 of the lexicon paper, on the agent's own values."""
-    for i in range(first, last):
-        fetch_ahead(q, next_concept, i)
-        if played[i]:
-            s, a, v = concept[i], actions[i], row_max(q[i, next_concept[i]])
-            q[i, s, a] += alpha * (rewards[i] + gamma * v - q[i, s, a])
+    @rule
+    def learn(self, i: int, step: Step, bits: Bits) -> None:
+        q, s, a = self.q[i], step.seen.concept, step.action
+        v = highest(q[step.next.concept], None)
+        q[s, a] += self.alpha * (step.reward + self.gamma * v - q[s, a])

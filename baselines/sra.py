@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from conv_agents.choice import any_equal
-from conv_agents.learner import Learner
-from conv_envs.chance import again, below, draw
-from conv_envs.jit import kernel, per_agent
-from conv_envs.lanes import copy_row
+from conv_agents.protocol.learner import Learner
+from conv_agents.protocol.rule import Seen, rule
+from conv_envs.engine.observation import Observation
+from conv_envs.jit import helper, kernel, per_agent
+from conv_envs.jit.rows import any_equal
 from conv_envs.network import Network
-from conv_envs.observation import Observation
+from conv_envs.rng import Bits, draw, next_bits, randint
 from conv_envs.validation import Count, Share
 
 
@@ -40,8 +40,9 @@ class SRA(Learner):
         self._successes = self.zeros(self.window, self.n_agents, dtype=bool)
         self._rounds = 0
 
-    def act(self, observation: Observation) -> np.ndarray:
-        return self._say(observation.concept, self.stream.tick())
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        return _word_for(seen.concept, self.meaning[i], bits)
 
     def learn(
         self,
@@ -55,22 +56,19 @@ class SRA(Learner):
         if self._rounds % self.rounds_per_unit == 0:
             self.spread(next_observation.played & ~next_observation.committed)
 
-    def policy(self) -> np.ndarray:
-        concepts = (np.full(self.n_agents, s, np.int32) for s in range(self.n_concepts))
-        return np.column_stack([self._say(s, self.policy_stream.tick()) for s in concepts])
+    @rule
+    def policy(self, i: int, concept: int, bits: Bits) -> int:
+        return _word_for(concept, self.meaning[i], bits)
 
     def meanings(self) -> np.ndarray:
         return self.meaning
 
     def spread(self, active: np.ndarray) -> None:
         """Once an episode: some agents make offers, some update, and some innovate."""
-        senders, network = self._some(active, self.p_offer), self.network
+        senders, qualities = self._some(active, self.p_offer), np.full(self.n_agents, np.nan)
         # A speck of noise breaks ties between equal offers.
-        qualities = self.quality(senders) + 1e-9 * self.rng.random(len(senders))
-        _offer(
-            senders, qualities, network.offsets, network.neighbours, self.meaning,
-            self.best_offer, self.best_quality, self.worst_sender, self.worst_quality,
-        )  # fmt: skip
+        qualities[senders] = self.quality(senders) + 1e-9 * self.rng.random(len(senders))
+        self._offer(qualities, self.network.offsets, self.network.neighbours)
         free = active & ~self.fixed
         self.update(self._some(free & (self.best_quality > -np.inf), self.p_update))
         if self.p_innovate:
@@ -93,21 +91,27 @@ class SRA(Learner):
     def _some(self, eligible: np.ndarray, chance: float) -> np.ndarray:
         return np.flatnonzero(eligible & (self.rng.random(self.n_agents) < chance))
 
-    def _say(self, concept: np.ndarray, tick: int) -> np.ndarray:
-        words = np.empty(self.n_agents, np.int32)
-        _say(self.n_agents, tick, self.meaning, concept, words)
-        return words
+    @per_agent(in_order=True)
+    def _offer(
+        self, i: int, qualities: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray
+    ) -> None:
+        quality = qualities[i]
+        if np.isnan(quality):  # it makes no offer
+            return
+        for j in neighbours[offsets[i] : offsets[i + 1]]:
+            if quality > self.best_quality[j]:
+                self.best_quality[j] = quality
+                for word in range(self.n_actions):
+                    self.best_offer[j, word] = self.meaning[i, word]
+            if quality < self.worst_quality[j]:
+                self.worst_sender[j], self.worst_quality[j] = i, quality
 
 
-@per_agent
-def _say(
-    first: int, last: int, tick: int, meaning: np.ndarray, concept: np.ndarray, words: np.ndarray
-) -> None:
+@helper
+def _word_for(concept: int, meaning: np.ndarray, bits: Bits) -> int:
     """One of the agent's words for the concept, or any word if it has none."""
-    for i in range(first, last):
-        bits = draw(tick, i)
-        word = any_equal(meaning[i], None, concept[i], bits)
-        words[i] = word if word >= 0 else below(bits, meaning.shape[1])
+    word = any_equal(meaning, None, concept, bits)
+    return word if word >= 0 else randint(bits, len(meaning))
 
 
 @kernel
@@ -121,25 +125,9 @@ def _specificity(meanings: np.ndarray, n_concepts: int) -> np.ndarray:
 
 
 @kernel
-def _offer(
-    senders: np.ndarray, qualities: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray,
-    meaning: np.ndarray, best_offer: np.ndarray, best_quality: np.ndarray,
-    worst_sender: np.ndarray, worst_quality: np.ndarray,
-) -> None:  # fmt: skip
-    for place, i in enumerate(senders):
-        quality = qualities[place]
-        for j in neighbours[offsets[i] : offsets[i + 1]]:
-            if quality > best_quality[j]:
-                best_quality[j] = quality
-                copy_row(meaning[i], best_offer[j])
-            if quality < worst_quality[j]:
-                worst_sender[j], worst_quality[j] = i, quality
-
-
-@kernel
 def _copy_runs(tick: int, agents: np.ndarray, offers: np.ndarray, meaning: np.ndarray) -> None:
     for i in agents:
         bits = draw(tick, i)
-        one, other = below(bits, meaning.shape[1]), below(again(bits), meaning.shape[1])
+        one, other = randint(bits, meaning.shape[1]), randint(next_bits(bits), meaning.shape[1])
         for word in range(min(one, other), max(one, other) + 1):
             meaning[i, word] = offers[i, word]

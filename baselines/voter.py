@@ -3,9 +3,10 @@
 import numpy as np
 
 from baselines.habit import HabitLearner
-from conv_envs.chance import draw, uniform
-from conv_envs.jit import per_agent
-from conv_envs.observation import Observation
+from conv_agents.protocol.choice import any_allowed
+from conv_agents.protocol.rule import Seen, rule
+from conv_envs.engine.observation import Observation
+from conv_envs.rng import Bits, uniform
 
 
 class Voter(HabitLearner):
@@ -13,12 +14,19 @@ class Voter(HabitLearner):
 
     needs = ("gist",)
 
-    def act(self, observation: Observation) -> np.ndarray:
-        _copy(
-            self.n_agents, self.stream.tick(), observation.gist, observation.concept,
-            observation.mask, self.habit,
-        )  # fmt: skip
-        return super().act(observation)
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        total = 0.0
+        for action in range(self.n_actions):
+            total += seen.gist[action] * seen.mask[action]
+        point = uniform(bits) * total
+        for action in range(self.n_actions):
+            point -= seen.gist[action] * seen.mask[action]
+            if point < 0:
+                self.habit[i, seen.concept] = action
+                return action
+        habit = self.habit[i, seen.concept]  # every neighbour's action is barred
+        return habit if seen.mask[habit] else any_allowed(seen.mask, bits)
 
     def learn(
         self,
@@ -28,20 +36,3 @@ class Voter(HabitLearner):
         next_observation: Observation,
     ) -> None:
         """Rewards play no part."""
-
-
-@per_agent
-def _copy(
-    first: int, last: int, tick: int, gist: np.ndarray, concept: np.ndarray, mask: np.ndarray,
-    habit: np.ndarray,
-) -> None:  # fmt: skip
-    for i in range(first, last):
-        total = 0.0
-        for action in range(gist.shape[1]):
-            total += gist[i, action] * mask[i, action]
-        point = uniform(draw(tick, i)) * total
-        for action in range(gist.shape[1]):
-            point -= gist[i, action] * mask[i, action]
-            if point < 0:
-                habit[i, concept[i]] = action
-                break

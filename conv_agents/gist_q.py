@@ -2,53 +2,51 @@
 
 import numpy as np
 
-from conv_agents.parameters import ALPHA
-from conv_agents.value_learner import ValueLearner
-from conv_envs import lanes
-from conv_envs.jit import helper, index, per_agent
+from conv_agents.protocol.choice import epsilon_greedy
+from conv_agents.protocol.parameters import unless_the_game_says
+from conv_agents.protocol.rule import Seen, Step, rule
+from conv_agents.protocol.value_learner import ValueLearner
+from conv_envs.jit import helper
 from conv_envs.network import Network
-from conv_envs.observation import Observation
+from conv_envs.rng import Bits
 from conv_envs.validation import Share
 
 
 class GistQ(ValueLearner):
     """An action's value is linear in the share of neighbours that use each other action.
 
-    There is one model (b, c) for each concept. `c[i, s, j, j]` stays 0, which leaves entry j of the
-    gist out. `q` holds the values under the gist that was last seen for each concept.
+    There is one model (b, c) for each concept s. `c[i, s, j, k]` is the effect of action k's share
+    on action j's value. It stays 0 where k is j, which leaves entry j of the gist out. `q` holds
+    the values under the gist that was last seen for each concept.
     """
 
     needs = ("gist",)
 
-    alpha: Share = ALPHA
+    alpha: Share = unless_the_game_says(0.5)
 
     def reset(self, network: Network) -> None:
         super().reset(network)
         self.b = self.zeros(*self.shape)
-        self._c = self.zeros(*self.shape, self.n_actions)  # [i, s, k, j], to sum over k by rows
+        self.c = self.zeros(*self.shape, self.n_actions)
 
-    @property
-    def c(self) -> np.ndarray:
-        """`c[i, s, j, k]` is the effect of action k's share on action j's value."""
-        return self._c.swapaxes(2, 3)
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        s = seen.concept
+        evaluate(self.q[i, s], self.b[i, s], self.c[i, s], seen.gist)
+        return epsilon_greedy(self.q[i, s], seen.mask, self.epsilon, bits)
 
-    def act(self, observation: Observation) -> np.ndarray:
-        _evaluate(self.n_agents, self.b, self._c, observation.concept, observation.gist, self.q)
-        return super().act(observation)
-
-    def learn(
-        self,
-        observation: Observation,
-        actions: np.ndarray,
-        rewards: np.ndarray,
-        next_observation: Observation,
-    ) -> None:
-        # The gist that explains the reward: this step's actions, or the lexicons that answered.
-        gist = next_observation.gist if self.game == "coordination" else observation.gist
-        _update(
-            self.n_agents, self.b, self._c, observation.concept, actions, rewards,
-            next_observation.played, gist, self.alpha, self.q,
-        )  # fmt: skip
+    @rule
+    def learn(self, i: int, step: Step, bits: Bits) -> None:
+        """One step of gradient descent on the squared error of the action played."""
+        s, a = step.seen.concept, step.action
+        q, b, c = self.q[i, s], self.b[i, s], self.c[i, s]
+        p = step.next.gist if self.simultaneous else step.seen.gist  # it explains the reward
+        evaluate(q, b, c, p)
+        d = self.alpha * (step.reward - q[a])
+        b[a] += d
+        for k in range(len(p)):
+            c[a, k] += d * p[k] * (k != a)
+        q[a] = value(b[a], c[a], p)
 
     def findings(self) -> dict[str, float]:
         """The share of agents whose c sums below zero, among those that have learned any."""
@@ -57,45 +55,14 @@ class GistQ(ValueLearner):
 
 
 @helper
-def _values(b: np.ndarray, c: np.ndarray, p: np.ndarray, q: np.ndarray) -> None:
+def value(b_j: float, c_j: np.ndarray, p: np.ndarray) -> float:
     """Equation 1: Q[j] = b[j] + c[j] . p[-j]."""
-    if len(p) <= lanes.WIDTH:
-        total = lanes.load(b, 0, 0)
-        for k in range(len(p)):
-            total = lanes.add(total, lanes.scale(lanes.load(c[k], 0, 0), p[k]))
-        lanes.store(q, 0, total)
-        return
-    lanes.copy_row(b, q)
     for k in range(len(p)):
-        if p[k] != 0:  # with many actions, most of the gist is 0
-            lanes.add_row(c[k], p[k], q)
+        b_j += c_j[k] * p[k]
+    return b_j
 
 
-@per_agent
-def _evaluate(
-    first: int, last: int, b: np.ndarray, c: np.ndarray, concept: np.ndarray, gist: np.ndarray,
-    q: np.ndarray,
-) -> None:  # fmt: skip
-    for i in range(first, last):
-        s = index(concept[i])
-        _values(b[i, s], c[i, s], gist[i], q[i, s])
-
-
-@per_agent
-def _update(
-    first: int, last: int, b: np.ndarray, c: np.ndarray, concept: np.ndarray, actions: np.ndarray,
-    rewards: np.ndarray, played: np.ndarray, gist: np.ndarray, alpha: float, q: np.ndarray,
-) -> None:  # fmt: skip
-    """One step of gradient descent on the squared error of the action played."""
-    for i in range(first, last):
-        if not played[i]:
-            continue
-        s, a, p = index(concept[i]), index(actions[i]), gist[i]
-        _values(b[i, s], c[i, s], p, q[i, s])
-        d = alpha * (rewards[i] - q[i, s, a])
-        b[i, s, a] += d
-        q[i, s, a] += d
-        for k in range(len(p)):
-            if k != a and p[k] != 0:
-                c[i, s, k, a] += d * p[k]
-                q[i, s, a] += d * p[k] * p[k]
+@helper
+def evaluate(q: np.ndarray, b: np.ndarray, c: np.ndarray, p: np.ndarray) -> None:
+    for j in range(len(q)):
+        q[j] = value(b[j], c[j], p)

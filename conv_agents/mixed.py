@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from conv_agents.answers import checked_meanings, checked_policy, checked_table
-from conv_agents.learner import Learner
-from conv_envs.chance import Seed
+from conv_agents.protocol.answers import checked_meanings, checked_policy, checked_table
+from conv_agents.protocol.learner import Learner
+from conv_envs.engine.observation import Observation
 from conv_envs.network import Network
-from conv_envs.observation import Observation
+from conv_envs.rng import Seed
 from conv_envs.validation import InputError
 
 

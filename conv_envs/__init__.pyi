@@ -1,8 +1,15 @@
 from .coordination import NetworkCoordinationEnv as NetworkCoordinationEnv
+from .engine.action_rules import ActionRules as ActionRules
+from .engine.observation import Observation as Observation
+from .engine.parallel_env import GameEnv as GameEnv
+from .engine.rules import Rules as Rules
+from .engine.settings import ActionSettings as ActionSettings
+from .engine.settings import GameSettings as GameSettings
+from .engine.settings import setting as setting
+from .engine.spec import GameSpec as GameSpec
 from .lexicon import LexiconGameEnv as LexiconGameEnv
 from .network import Network as Network
 from .network_files import load_network as load_network
 from .network_files import read_network as read_network
-from .observation import Observation as Observation
 from .validation import InputError as InputError
 from .version import RULES_VERSION as RULES_VERSION

@@ -21,7 +21,7 @@ from conv_agents import (
     check_learner,
 )
 from conv_agents.contract.checks import CHECKS
-from conv_agents.learner import game_of
+from conv_agents.protocol.learner import game_of
 from conv_envs import InputError
 
 REGISTERED = {point.name: point for point in entry_points(group="convention_zoo.learners")}

@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 from conv_agents.contract.bench import Bench, Breach, Factory
 from conv_agents.contract.checks import CHECKS
-from conv_agents.learner import Learner
-from conv_agents.one_agent import as_learner
-from conv_envs.settings import SETTINGS, Block
+from conv_agents.protocol.learner import Learner
+from conv_agents.protocol.one_agent import as_learner
+from conv_envs.engine.settings import SETTINGS, Block
 from conv_envs.validation import InputError, unknown
 
 

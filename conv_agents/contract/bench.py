@@ -6,13 +6,13 @@ from typing import Any, get_args
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from conv_agents.learner import Learner
-from conv_agents.measurement import Moment
-from conv_agents.training import train
-from conv_envs.games import ENVIRONMENTS
+from conv_agents.protocol.learner import Learner
+from conv_agents.training.loop import train
+from conv_agents.training.measurement import Moment
+from conv_envs.engine.parallel_env import GameEnv
+from conv_envs.engine.registry import ENVIRONMENTS
+from conv_envs.engine.settings import Block
 from conv_envs.network import Network
-from conv_envs.settings import Block
-from conv_envs.shell import GameEnv
 
 Factory = Callable[..., Learner]
 

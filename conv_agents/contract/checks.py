@@ -9,9 +9,9 @@ import cloudpickle
 import numpy as np
 from pettingzoo.utils import BaseParallelWrapper
 
-from conv_agents import answers
 from conv_agents.contract.bench import ROUNDS, Bench, Breach, Run, require, same
 from conv_agents.mixed import Mixed
+from conv_agents.protocol import answers
 from conv_agents.teacher_student import TeacherStudent
 from conv_envs.validation import InputError
 

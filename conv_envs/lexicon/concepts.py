@@ -2,52 +2,47 @@
 
 import numpy as np
 
-from conv_envs.chance import Stream, below, draw, uniform
-from conv_envs.jit import index, per_agent_unchecked
-from conv_envs.settings import LexiconSettings
+from conv_envs.jit import index, per_agent
+from conv_envs.lexicon.spec import LexiconSettings
+from conv_envs.rng import Stream, draw, randint, uniform
 
 
 class Concepts:
-    """`current` is each agent's concept: by random orderings, frequencies or transitions."""
+    """Draws concepts by random orderings, frequencies or transitions."""
 
     def __init__(self, settings: LexiconSettings, n_agents: int, rng: np.random.Generator) -> None:
-        self._stream, self._drawn = Stream(rng), 0
+        self.n_agents, self._stream, self._drawn = n_agents, Stream(rng), 0
         # Under a transition matrix, the concept before the first is uniform.
-        self.current = rng.integers(settings.n_concepts, size=n_agents, dtype=np.int32)
+        self._last = rng.integers(settings.n_concepts, size=n_agents, dtype=np.int32)
         weights = settings.concept_frequencies or settings.concept_transitions
-        self._cumulative = None if weights is None else np.atleast_2d(weights).cumsum(axis=1)
+        self._in_orderings = weights is None
         if weights is None:
             self._order = np.tile(np.arange(settings.n_concepts, dtype=np.int32), (n_agents, 1))
-        self.advance()
-
-    def advance(self) -> None:
-        n_agents, tick = len(self.current), self._stream.tick()
-        if self._cumulative is None:
-            place = self._drawn % self._order.shape[1]
-            _next_in_ordering(n_agents, tick, place, self._order, self.current)
         else:
-            _next_by_weight(n_agents, tick, self._cumulative, self.current)
+            self._cumulative = np.atleast_2d(weights).cumsum(axis=1)
+
+    def draw(self) -> np.ndarray:
+        """Each agent's next concept."""
+        concept, tick = np.empty(self.n_agents, np.int32), self._stream.tick()
+        if self._in_orderings:
+            self._next_in_ordering(tick, self._drawn % self._order.shape[1], concept)
+        else:
+            self._next_by_weight(tick, concept)
         self._drawn += 1
+        return concept
 
+    @per_agent(checked=False)
+    def _next_in_ordering(self, i: int, tick: int, place: int, concept: np.ndarray) -> None:
+        """One step of a Fisher-Yates shuffle."""
+        order = self._order[i]
+        pick = index(place + randint(draw(tick, i), len(order) - place))
+        concept[i] = order[pick]
+        order[pick], order[place] = order[place], concept[i]
 
-@per_agent_unchecked
-def _next_in_ordering(
-    first: int, last: int, tick: int, place: int, order: np.ndarray, concept: np.ndarray
-) -> None:
-    """One step of a Fisher-Yates shuffle."""
-    for i in range(first, last):
-        pick = index(place + below(draw(tick, i), order.shape[1] - place))
-        concept[i] = order[i, pick]
-        order[i, pick], order[i, place] = order[i, place], concept[i]
-
-
-@per_agent_unchecked
-def _next_by_weight(
-    first: int, last: int, tick: int, cumulative: np.ndarray, concept: np.ndarray
-) -> None:
-    for i in range(first, last):
-        row = cumulative[concept[i] if len(cumulative) > 1 else 0]
-        point = uniform(draw(tick, i)) * row[-1]
-        concept[i] = 0
+    @per_agent(checked=False)
+    def _next_by_weight(self, i: int, tick: int, concept: np.ndarray) -> None:
+        row = self._cumulative[self._last[i] if len(self._cumulative) > 1 else 0]
+        point, passed = uniform(draw(tick, i)) * row[-1], 0
         for bound in row[:-1]:
-            concept[i] += bound <= point
+            passed += bound <= point
+        concept[i] = self._last[i] = passed

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from conv_envs.core import Game
-from conv_envs.metrics import kinds
+from conv_envs.engine.metrics import unique_row_ids
+from conv_envs.engine.world import World
 from conv_envs.rendering.picture import Palette, Picture
 from conv_envs.validation import unknown
 
 
 class Renderer:
-    def __init__(self, core: Game) -> None:
+    def __init__(self, core: World) -> None:
         self._core = core
         self._picture: Picture | None = None
         self._palette = Palette(core.settings)
@@ -44,14 +44,14 @@ class Renderer:
         core = self._core
         if self._picture is None or self._picture.network is not core.starting_network:
             self._picture = Picture(core.starting_network)
-        colours = self._palette.slots(core.conventions())
+        colours = self._palette.slots(core.rules.conventions())
         return self._picture.draw(core.network, colours, core.committed)
 
     def _text(self) -> str:
-        core, conventions = self._core, self._core.conventions()
+        core, conventions = self._core, self._core.rules.conventions()
         scores = ", ".join(f"{name} {value:.2f}" for name, value in core.scores().items())
         lines = [f"round {core.round}: {scores}"]
-        holders = np.bincount(kinds(conventions)[conventions[:, 0] >= 0])
+        holders = np.bincount(unique_row_ids(conventions)[conventions[:, 0] >= 0])
         for agent in np.argsort(-holders, kind="stable")[: min(3, np.count_nonzero(holders))]:
             lines.append(f"{holders[agent]:>8} agents: {' '.join(map(str, conventions[agent]))}")
         return "\n".join(lines)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from conv_envs.metrics import kinds
+from conv_envs.engine.metrics import unique_row_ids
+from conv_envs.engine.settings import GameSettings
 from conv_envs.network import Network
 from conv_envs.rendering.layout import layout
-from conv_envs.settings import GameSettings
 from conv_envs.validation import InputError
 
 MOST_AGENTS = 50_000  # past this, an agent is less than a dot
@@ -30,7 +30,7 @@ class Palette:
         """Each agent's place in COLOURS. A convention that only one agent holds is grey."""
         if self._by_action and conventions.shape[1] == 1:
             return np.where(conventions[:, 0] < 0, OTHER, conventions[:, 0]).astype(np.uint8)
-        kind = kinds(conventions)
+        kind = unique_row_ids(conventions)
         holders = np.bincount(kind, minlength=len(kind)) * (conventions[:, 0] >= 0)
         common = {
             conventions[agent].tobytes(): agent

@@ -5,7 +5,7 @@ import pytest
 from reference.support import assert_as_likely, assert_drawn_from
 from scipy import stats
 
-from conv_envs.chance import Purpose, Stream, again, below, draw, generator, normal, uniform
+from conv_envs.rng import Purpose, Stream, next_bits, randint, draw, generator, normal, uniform
 from conv_envs.jit import kernel
 
 TICK = 2**61 + 12345
@@ -13,15 +13,15 @@ TICK = 2**61 + 12345
 
 @kernel
 def sample(first_tick, ticks, agents):
-    """Planes of uniform, normal, below(7) and the next decision's uniform, by tick and agent."""
+    """Planes of uniform, normal, randint(7) and the next decision's uniform, by tick and agent."""
     planes = np.empty((4, ticks, agents))
     for tick in range(ticks):
         for agent in range(agents):
             bits = draw(first_tick + tick, agent)
             planes[0, tick, agent] = uniform(bits)
             planes[1, tick, agent] = normal(bits)
-            planes[2, tick, agent] = below(bits, 7)
-            planes[3, tick, agent] = uniform(again(bits))
+            planes[2, tick, agent] = randint(bits, 7)
+            planes[3, tick, agent] = uniform(next_bits(bits))
     return planes
 
 
@@ -43,7 +43,7 @@ def test_below_is_uniform(planes):
 def test_the_extreme_bits_stay_in_range():
     lowest, highest = np.uint64(0), np.uint64(2**64 - 1)
     assert uniform(lowest) == 0 and uniform(highest) < 1
-    assert (below(lowest, 2**31 - 1), below(highest, 2**31 - 1)) == (0, 2**31 - 2)
+    assert (randint(lowest, 2**31 - 1), randint(highest, 2**31 - 1)) == (0, 2**31 - 2)
 
 
 def test_draws_are_independent_across_ticks_agents_and_decisions(planes):

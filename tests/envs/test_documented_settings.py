@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.settings import SETTINGS
 
 DOCS = Path(__file__).parents[2] / "docs"
 

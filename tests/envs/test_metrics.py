@@ -70,7 +70,7 @@ def test_lexicons_of_20_concepts_and_20_words_are_told_apart_exactly():
     lexicons = np.array([*near, *twins, base, base], np.int32)
     leader = metrics.leader(lexicons, np.ones(385, bool))
     assert leader == metrics.Leader(tuple(range(20)), 2 / 385)
-    assert len(set(metrics.kinds(lexicons))) == 384
+    assert len(set(metrics.unique_row_ids(lexicons))) == 384
 
 
 @settings(max_examples=50)

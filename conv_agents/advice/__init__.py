@@ -1,0 +1,1 @@
+"""Finding a student's teachers quickly, for `TeacherStudent`."""

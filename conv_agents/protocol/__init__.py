@@ -1,0 +1,1 @@
+"""What a learner is, and the parts that learners share."""

@@ -1,0 +1,92 @@
+"""What a learner tells us about itself, checked and in one form."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conv_agents.protocol.learner import Learner
+from conv_envs.validation import InputError
+
+
+class Policies(NamedTuple):
+    """A row for each agent: its action for each concept or, if `are_meanings`, the reverse."""
+
+    rows: np.ndarray
+    are_meanings: bool = False
+
+
+def policies(learner: Learner) -> Policies:
+    """What the agents hold, in the form in which the learner keeps it."""
+    if (meanings := checked_meanings(learner)) is not None:
+        return Policies(meanings, are_meanings=True)
+    return Policies(checked_policy(learner))
+
+
+def checked_policy(learner: Learner) -> np.ndarray:
+    """A copy of `policy()`: int32 (agents, concepts)."""
+    n_agents, n_concepts, n_actions = learner.shape
+    return _choices(learner.policy(), "policy", "concepts", (n_agents, n_concepts), n_actions)
+
+
+def checked_meanings(learner: Learner) -> np.ndarray | None:
+    """A copy of `meanings()`, if it has any: int32 (agents, words)."""
+    if (meanings := learner.meanings()) is None:
+        return None
+    n_agents, n_concepts, n_words = learner.shape
+    return _choices(meanings, "meanings", "words", (n_agents, n_words), n_concepts)
+
+
+def checked_values(learner: Learner, scan: bool = True) -> np.ndarray | None:
+    """`action_values()`, if it has any, as floats. `scan=False` skips the search for NaN."""
+    if (values := learner.action_values()) is None:
+        return None
+    return _table(learner, "action_values", values, scan)
+
+
+def checked_table(learner: Learner, scan: bool = True) -> np.ndarray:
+    """`table()` as floats. `scan=False` skips the search for NaN."""
+    return _table(learner, "table", learner.table(), scan)
+
+
+def require_no_nan(learner: Learner) -> None:
+    """`argmax` picks a NaN, so agents whose values have broken down would all seem to agree."""
+    values = checked_values(learner)
+    # Other tables are searched whenever they are published.
+    if learner.publishes and learner.changes_one_row and learner.table() is not values:
+        checked_table(learner)
+    for part in learner.parts:
+        require_no_nan(part)
+
+
+def _choices(
+    answer: ArrayLike, method: str, axis: str, shape: tuple[int, int], n_choices: int
+) -> np.ndarray:
+    choices = np.asarray(answer)
+    whole = choices.shape == shape and choices.dtype.kind in "iu"
+    if not whole or not 0 <= choices.min() <= choices.max() < n_choices:
+        raise InputError(
+            f"{method}() should give whole numbers from 0 to {n_choices - 1} of shape {shape}: "
+            f"agents, {axis} (got {choices.dtype} of shape {choices.shape})"
+        )
+    return choices.astype(np.int32, order="C")
+
+
+def _table(learner: Learner, method: str, answer: ArrayLike, scan: bool) -> np.ndarray:
+    """A C-ordered float32 or float64 (agents, concepts, actions): `answer` itself, if it is one."""
+    table, shape = np.asarray(answer), learner.shape
+    if shape[1] == 1 and table.shape == shape[::2]:  # one concept needs no axis
+        table = table[:, None]
+    if table.shape != shape or table.dtype.kind not in "biuf":
+        raise InputError(
+            f"{method}() should give (agents, concepts, actions) = {shape} "
+            f"(got {table.dtype} of shape {table.shape})"
+        )
+    table = np.ascontiguousarray(table, np.float32 if table.dtype == np.float32 else np.float64)
+    if scan and np.isnan(table.max()):
+        agent = np.argwhere(np.isnan(table))[0, 0]
+        raise InputError(
+            f"{type(learner).__name__}.{method}() holds NaN, first for agent_{agent}: "
+            "look for a division by zero or a learning rate that diverges"
+        )
+    return table

@@ -1,0 +1,31 @@
+"""Choosing an action: masks, ties and exploration, for every compiled rule."""
+
+import numpy as np
+
+from conv_envs.jit import helper
+from conv_envs.jit.rows import any_equal, highest
+from conv_envs.rng import Bits, next_bits, uniform
+from conv_envs.validation import InputError
+
+
+@helper
+def epsilon_greedy(values: np.ndarray, mask: np.ndarray, epsilon: float, bits: Bits) -> int:
+    """Equation 6 of the lexicon paper."""
+    if uniform(bits) < epsilon:
+        return any_allowed(mask, next_bits(bits))
+    return best(values, mask, next_bits(bits))
+
+
+@helper
+def best(values: np.ndarray, mask: np.ndarray | None, bits: Bits) -> int:
+    """The allowed action of highest value; with no mask all are allowed. Ties go at random."""
+    action = any_equal(values, mask, highest(values, mask), bits)
+    if action < 0:
+        raise InputError("no action to choose: every allowed value is NaN, or the mask allows none")
+    return action
+
+
+@helper
+def any_allowed(mask: np.ndarray, bits: Bits) -> int:
+    """An allowed action, uniformly; -1 if there is none."""
+    return any_equal(mask, None, 1, bits)

@@ -1,0 +1,223 @@
+"""The learner protocol."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from pettingzoo import ParallelEnv
+
+from conv_agents.protocol import parameters as declared
+from conv_envs.engine.observation import Observation
+from conv_envs.engine.parallel_env import GameEnv
+from conv_envs.engine.registry import find_game
+from conv_envs.engine.spec import GameSpec
+from conv_envs.network import Network
+from conv_envs.rng import Purpose, Seed, Stream, check_seed, generator
+from conv_envs.validation import InputError, require_memory
+
+
+def game_of(env: Any) -> GameEnv:
+    """Our environment inside any wrappers."""
+    game = getattr(env, "unwrapped", None)
+    if not isinstance(game, GameEnv) or not isinstance(env, ParallelEnv):
+        raise InputError(
+            "env should be one of our games, such as NetworkCoordinationEnv(), on the parallel API, "
+            f"wrapped or not (got {type(env).__name__})"
+        )
+    return game
+
+
+class Learner(ABC):
+    """A whole population's tables, with the agent as first axis.
+
+    Write `reset`, `act`, `learn` and `policy`. An annotated class attribute with a default, such as
+    `alpha: float = 0.1`, is a parameter. `agents` restricts the learner to those agent numbers, for
+    use in a `Mixed` population. Without a `seed`, it takes the one given to `train`.
+    """
+
+    needs: ClassVar[tuple[str, ...]] = ()  # the observation blocks that it reads
+    publishes: ClassVar[str | None] = None  # the kind of table that `table()` gives: "Q", "R", ...
+    games: ClassVar[tuple[str, ...] | None] = None  # the names of those it suits, if not all
+    obeys_masks: ClassVar[bool] = True
+    # A promise that a round changes only the published row of the concept played, which spares
+    # copying whole tables. A subclass has to make the promise again.
+    changes_one_row: ClassVar[bool] = False
+    # Learners that act side by side draw on different branches of a seed.
+    _branch: ClassVar[int] = 0
+
+    def __init_subclass__(cls) -> None:
+        cls.changes_one_row = vars(cls).get("changes_one_row", False)
+
+    def __init__(
+        self,
+        env: ParallelEnv,
+        seed: Seed = None,
+        agents: ArrayLike | None = None,
+        **parameters: Any,
+    ) -> None:
+        game = game_of(env)
+        self.game, self.simultaneous = game.game.name, game.game.simultaneous
+        self._sizes = game.settings.sizes
+        self.rounds_per_unit = game.settings.rounds_per_unit
+        self.shape = (game.core.n_agents, *game.settings.shape)
+        self.n_agents, self.n_concepts, self.n_actions = self.shape
+        self.seed = check_seed(seed)
+        self._run_seed: int | None = None
+        self.agents = None if agents is None else _agent_numbers(agents, self.n_agents)
+        self.parts: Sequence[Learner] = ()  # the learners inside this one
+        self.require_fit(env)
+        self.parameters = declared.resolve(self.parameter_owner(), game.game, parameters)
+        vars(self).update(self.parameters)
+
+    @classmethod
+    def defaults(cls, game: str) -> dict[str, Any]:
+        """Every parameter's default in a game."""
+        return declared.defaults(cls.parameter_owner(), find_game(game))
+
+    @classmethod
+    def suits(cls, game: GameSpec) -> bool:
+        """Whether its declarations let it play this game."""
+        return (cls.games is None or game.name in cls.games) and {*cls.needs} <= {*game.blocks}
+
+    @classmethod
+    def parameter_owner(cls) -> type:
+        """The class that declares the parameters."""
+        return cls
+
+    def reset(self, network: Network) -> None:
+        """A run begins. Call this first, and then make the tables.
+
+        Draw from `rng` in `act` and `learn`, and from `policy_rng` in `policy`, so that measuring
+        never changes a run. `stream` and `policy_stream` are their counterparts for kernels.
+        """
+        if network.n_agents != self.n_agents:
+            raise InputError(
+                f"{type(self).__name__} was built for {self.n_agents} agents, "
+                f"and the network has {network.n_agents}"
+            )
+        seed = self._run_seed if self.seed is None else self.seed
+        self.network = network
+        self.rng = generator(seed, Purpose.LEARNER, self._branch)
+        self.policy_rng = generator(seed, Purpose.POLICY, self._branch)
+        self.stream, self.policy_stream = Stream(self.rng), Stream(self.policy_rng)
+        self._allocated = 0
+        for part in self.parts:
+            part.seed_run(seed)
+            part.reset(network)
+
+    @abstractmethod
+    def act(self, observation: Observation) -> np.ndarray:
+        """One action for each agent."""
+
+    @abstractmethod
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        """Update the agents marked in `next_observation.played`."""
+
+    @abstractmethod
+    def policy(self) -> np.ndarray:
+        """What each agent would choose for each concept without exploring: (agents, concepts)."""
+
+    def table(self) -> np.ndarray:
+        """The table that it publishes: (agents, concepts, actions)."""
+        raise InputError(f"{type(self).__name__} publishes {self.publishes}, so it needs table()")
+
+    def changed_rows(self, observation: Observation) -> np.ndarray | None:
+        """Which row of each agent's table the round of `observation` changed; None for any."""
+        return observation.concept if self.changes_one_row else None
+
+    def action_values(self) -> np.ndarray | None:
+        """The values that it acts on, if any: (agents, concepts, actions). Advice needs them."""
+        return None
+
+    def meanings(self) -> np.ndarray | None:
+        """Each word's concept, (agents, words), for the metrics, if lexicons map that way."""
+        return None
+
+    def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:
+        """Asked after each step or episode: the edges to drop and to add, if any."""
+        return None
+
+    def rewired(self, network: Network) -> None:
+        """The network has changed."""
+        self.network = network
+        for part in self.parts:
+            part.rewired(network)
+
+    def findings(self) -> dict[str, float]:
+        """Figures about what was learned, for `Result.learned`."""
+        return {name: value for part in self.parts for name, value in part.findings().items()}
+
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
+        """A new table, refused if the learner's tables would not fit in memory."""
+        self._allocated += math.prod(shape) * np.dtype(dtype).itemsize
+        cause = f"{type(self).__name__} with n_agents={self.n_agents}, {self._sizes}"
+        require_memory(self._allocated, cause)
+        return np.zeros(shape, dtype)
+
+    def declare_from_parts(self) -> None:
+        """A learner made of `parts` needs, publishes and obeys what they do."""
+        kinds = sorted({part.publishes for part in self.parts if part.publishes})
+        if len(kinds) > 1:
+            raise InputError(
+                f"learners that publish {' and '.join(kinds)} tables can't share a game: "
+                "their neighbours would add up unlike values"
+            )
+        vars(self).update(
+            needs=tuple(sorted({block for part in self.parts for block in part.needs})),
+            publishes=kinds[0] if kinds else None,
+            obeys_masks=all(part.obeys_masks for part in self.parts),
+        )
+
+    def seed_run(self, seed: Seed) -> None:
+        """The seed for the next `reset`, unless the learner has its own."""
+        self._run_seed = check_seed(seed)
+
+    def require_fit(self, env: ParallelEnv) -> None:
+        """Raise unless this learner can play in `env`."""
+        game, name = game_of(env), type(self).__name__
+        settings, played = game.settings, game.game.name
+        if self.games is not None and played not in self.games:
+            raise InputError(
+                f"{name} plays the {' or '.join(self.games)} game, not the {played} game"
+            )
+        if played != self.game:
+            raise InputError(f"{name} was built for the {self.game} game")
+        if settings.rounds_per_unit != self.rounds_per_unit:
+            raise InputError(
+                f"{name} was built for {self.rounds_per_unit} rounds in each {game.game.time_unit}"
+            )
+        if (shape := (game.core.n_agents, *settings.shape)) != self.shape:
+            raise InputError(
+                f"{name} was built for (agents, concepts, actions) = {self.shape}, "
+                f"and this environment has {shape}"
+            )
+        for block in self.needs:
+            if block not in game.game.blocks:
+                raise InputError(f"{name} needs the {block!r} block, which the {played} game lacks")
+            if block not in settings.observe:
+                raise InputError(
+                    f"{name} needs the {block!r} block: add it to observe (now {settings.observe})"
+                )
+        if self.obeys_masks and settings.masks == "off" and settings.bars_actions:
+            raise InputError(f"{name} obeys masks: set masks to 'info' or 'observation'")
+        for part in self.parts:
+            part.require_fit(env)
+
+
+def _agent_numbers(agents: ArrayLike, n_agents: int) -> np.ndarray:
+    numbers = np.asarray(agents)
+    if numbers.dtype == bool and numbers.shape == (n_agents,):
+        return np.flatnonzero(numbers)
+    whole = numbers.ndim == 1 and numbers.size and numbers.dtype.kind in "iu"
+    if not whole or not 0 <= numbers.min() <= numbers.max() < n_agents:
+        raise InputError(f"agents should be a list of agent numbers from 0 to {n_agents - 1}")
+    return np.unique(numbers)

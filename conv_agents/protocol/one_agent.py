@@ -1,0 +1,129 @@
+"""A learner written for one agent, of which every agent gets a copy."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conv_agents.protocol.learner import Learner
+from conv_envs.engine.observation import Observation
+from conv_envs.network import Network
+from conv_envs.validation import InputError
+
+_DECLARATIONS = ("needs", "publishes", "games", "obeys_masks")
+
+
+class Agent(ABC):
+    """One agent's learner. Declarations and parameters are as in `Learner`.
+
+    By the time of `reset` it has `n_concepts`, `n_actions`, its parameters and its own `rng`. Its
+    observations are `Observation`s without the agent axis.
+    """
+
+    needs: ClassVar[tuple[str, ...]] = Learner.needs
+    publishes: ClassVar[str | None] = Learner.publishes
+    games: ClassVar[tuple[str, ...] | None] = Learner.games
+    obeys_masks: ClassVar[bool] = Learner.obeys_masks
+
+    n_concepts: int
+    n_actions: int
+    rng: np.random.Generator
+
+    @abstractmethod
+    def reset(self) -> None:
+        """A run begins: make the tables."""
+
+    @abstractmethod
+    def act(self, observation: Observation) -> int: ...
+
+    @abstractmethod
+    def learn(
+        self, observation: Observation, action: int, reward: float, next_observation: Observation
+    ) -> None:
+        """Called after each round in which this agent played."""
+
+    @abstractmethod
+    def policy(self) -> ArrayLike:
+        """Its choice for each concept without exploring."""
+
+    def table(self) -> ArrayLike:
+        """The table that it publishes: (concepts, actions)."""
+        raise InputError(f"{type(self).__name__} publishes {self.publishes}, so it needs table()")
+
+
+class Population(Learner):
+    """Runs a copy of `agent_type` for each agent."""
+
+    agent_type: ClassVar[type[Agent]]
+
+    @classmethod
+    def parameter_owner(cls) -> type:
+        return cls.agent_type
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank_population, (self.agent_type,), vars(self)
+
+    def reset(self, network: Network) -> None:
+        super().reset(network)
+        self.copies = [self.agent_type() for _ in range(self.n_agents)]
+        for agent, rng in zip(self.copies, self.rng.spawn(self.n_agents), strict=True):
+            vars(agent).update(self.parameters)
+            agent.n_concepts, agent.n_actions, agent.rng = self.n_concepts, self.n_actions, rng
+            agent.reset()
+
+    def act(self, observation: Observation) -> np.ndarray:
+        return np.array([agent.act(_own(observation, i)) for i, agent in enumerate(self.copies)])
+
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        for i in np.flatnonzero(next_observation.played):
+            self.copies[i].learn(
+                _own(observation, i), int(actions[i]), float(rewards[i]), _own(next_observation, i)
+            )
+
+    def policy(self) -> np.ndarray:
+        choices = []
+        for agent in self.copies:
+            # An agent breaks ties with `rng` here too, and measuring must not change the run.
+            playing, agent.rng = agent.rng, self.policy_rng
+            choices.append(agent.policy())
+            agent.rng = playing
+        return np.array(choices).reshape(self.n_agents, -1)
+
+    def table(self) -> np.ndarray:
+        return np.array([agent.table() for agent in self.copies], np.float32)
+
+
+def _own(observation: Observation, i: Any) -> Observation:
+    edges = slice(*observation.offsets[i : i + 2])
+    return Observation._make(
+        None if block is None else block[edges if name.startswith("neighbour") else i]
+        for name, block in zip(observation._fields, observation, strict=True)
+    )
+
+
+@cache
+def as_learner(kind: type) -> type[Learner]:
+    """A `Learner` class as it is, or the learner that runs a copy of an `Agent` for each agent."""
+    if not (isinstance(kind, type) and issubclass(kind, Learner | Agent)):
+        raise InputError(
+            f"{getattr(kind, '__name__', kind)} should be a subclass of conv_agents.Learner "
+            "(a whole population) or of conv_agents.Agent (one agent)"
+        )
+    if missing := sorted(kind.__abstractmethods__):
+        raise InputError(f"{kind.__name__} needs these methods: {', '.join(missing)}")
+    if issubclass(kind, Learner):
+        return kind
+    namespace = {name: getattr(kind, name) for name in (*_DECLARATIONS, "__doc__", "__module__")}
+    return type(kind.__name__, (Population,), {**namespace, "agent_type": kind})
+
+
+def _blank_population(agent_type: type[Agent]) -> Learner:
+    return object.__new__(as_learner(agent_type))

@@ -1,0 +1,191 @@
+"""`@rule`: a learner's method written for one agent, and compiled for the whole population."""
+
+import operator
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from conv_agents.protocol.learner import Learner
+from conv_envs.engine.observation import Observation
+from conv_envs.jit import helper, index
+from conv_envs.jit.compiler import intrinsic
+from conv_envs.jit.loops import AgentLoop
+from conv_envs.jit.prefetch import AHEAD, fetch_rows
+from conv_envs.rng import Bits, draw
+from conv_envs.validation import InputError
+
+
+class Seen(NamedTuple):
+    """One agent's part of an `Observation`. A block that is off is None."""
+
+    concept: int
+    mask: np.ndarray
+    played: bool
+    committed: bool
+    edges: slice  # the agent's rows in an array that is kept by edge
+    gist: np.ndarray
+    values: np.ndarray
+    own_weight: float
+    neighbour_values: np.ndarray
+    neighbour_weights: np.ndarray
+    neighbour_payoffs: np.ndarray
+    neighbour_played: np.ndarray
+
+
+class Step(NamedTuple):
+    """One agent's round: what it saw, did and earned, and what it sees next."""
+
+    seen: Seen
+    action: int
+    reward: float
+    next: Seen
+
+
+def rule(method: Callable[..., Any]) -> Any:
+    """Write `act`, `learn` or `policy` for agent `i`, in the Python that Numba compiles.
+
+        act(self, i, seen: Seen, bits) -> its action
+        learn(self, i, step: Step, bits), only if it played
+        policy(self, i, concept, bits) -> its action, without exploring
+
+    `self` has the learner's arrays and numbers. Write only to agent i's rows, since a large
+    population is split among threads. `bits` are 64 random bits, for `conv_envs.rng`.
+    """
+    if method.__name__ not in _FOR_ALL_AGENTS:
+        raise InputError(f"@rule goes on act, learn or policy (got {method.__name__})")
+    return wraps(method, ("__module__", "__name__", "__qualname__", "__doc__"))(
+        _FOR_ALL_AGENTS[method.__name__](method)
+    )
+
+
+def _act(method: Callable[[Any, int, Seen, Bits], int]) -> Callable[..., np.ndarray]:
+    loop = AgentLoop(method, _acting)
+
+    def act(self: Learner, observation: Observation) -> np.ndarray:
+        actions = np.empty(self.n_agents, np.int32)
+        loop(self, self.stream.tick(), tuple(observation), actions)
+        return actions
+
+    return act
+
+
+def _acting(self_type: Any, act: Any) -> Callable[..., None]:
+    def loop(
+        first: int, last: int, attributes: tuple, tick: int, fields: tuple, actions: np.ndarray
+    ) -> None:
+        self, observation = self_type(*attributes), Observation(*fields)
+        _require_rows(observation, last)
+        for i in range(index(first), index(last)):
+            fetch_rows(attributes, i + AHEAD, observation.concept[min(i + AHEAD, last - 1)])
+            actions[i] = act(self, i, _seen_by(i, observation), draw(tick, i))
+
+    return loop
+
+
+def _learn(method: Callable[[Any, int, Step, Bits], None]) -> Callable[..., None]:
+    loop = AgentLoop(method, _learning)
+
+    def learn(
+        self: Learner,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        experience = tuple(observation), actions, rewards, tuple(next_observation)
+        loop(self, self.stream.tick(), experience)
+
+    return learn
+
+
+def _learning(self_type: Any, learn: Any) -> Callable[..., None]:
+    def loop(first: int, last: int, attributes: tuple, tick: int, experience: tuple) -> None:
+        self = self_type(*attributes)
+        before, actions, rewards, after = experience
+        before, after = Observation(*before), Observation(*after)
+        _require_rows(before, last)
+        _require_rows(after, last)
+        if min(len(actions), len(rewards)) < last:
+            raise IndexError("actions and rewards should have an entry for each agent")
+        for i in range(index(first), index(last)):
+            later = min(i + AHEAD, last - 1)
+            fetch_rows(attributes, later, before.concept[later])
+            fetch_rows(attributes, later, after.concept[later])
+            if after.played[i]:
+                action = np.int64(index(actions[i]))
+                step = Step(_seen_by(i, before), action, rewards[i], _seen_by(i, after))
+                learn(self, i, step, draw(tick, i))
+
+    return loop
+
+
+def _policy(method: Callable[[Any, int, int, Bits], int]) -> Callable[..., np.ndarray]:
+    loop = AgentLoop(method, _asking)
+
+    def policy(self: Learner) -> np.ndarray:
+        choices = np.empty((self.n_agents, self.n_concepts), np.int32)
+        loop(self, self.policy_stream.tick(), choices)
+        return choices
+
+    return policy
+
+
+def _asking(self_type: Any, policy: Any) -> Callable[..., None]:
+    def loop(first: int, last: int, attributes: tuple, tick: int, choices: np.ndarray) -> None:
+        self, n_concepts = self_type(*attributes), choices.shape[1]
+        for i in range(index(first), index(last)):
+            for concept in range(n_concepts):
+                choices[i, concept] = policy(self, i, concept, draw(tick, i * n_concepts + concept))
+
+    return loop
+
+
+_FOR_ALL_AGENTS: dict[str, Callable[..., Any]] = {"act": _act, "learn": _learn, "policy": _policy}
+
+
+@intrinsic
+def _part(typing: Any, block: Any, where: Any) -> Any:
+    """`block[where]`, or None for a block that is off."""
+    if block == types.none:
+        return types.none(block, where), lambda context, *_: context.get_dummy_value()
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_function(operator.getitem, signature)(builder, arguments)
+
+    return typing.resolve_function_type(operator.getitem, (block, where), {}), generate
+
+
+@helper
+def _require_rows(observation: Observation, n_agents: int) -> None:
+    """Checks once what `_seen_by` would otherwise check for each agent."""
+    concept, mask, played, committed, offsets, gist, values, own_weight = observation[:8]
+    rows = min(len(concept), len(mask), len(played), len(committed), len(offsets) - 1)
+    if min(rows, _rows(gist, rows), _rows(values, rows), _rows(own_weight, rows)) < n_agents:
+        raise IndexError("an observation should have a row for each agent")
+
+
+@helper
+def _rows(block: np.ndarray | None, if_off: int) -> int:
+    return if_off if block is None else len(block)
+
+
+@helper(checked=False)
+def _seen_by(i: int, observation: Observation) -> Seen:
+    edges = slice(observation.offsets[i], observation.offsets[i + 1])
+    return Seen(
+        np.int64(index(observation.concept[i])),  # type: ignore[arg-type]
+        observation.mask[i],
+        observation.played[i],
+        observation.committed[i],
+        edges,
+        _part(observation.gist, i),
+        _part(observation.values, i),
+        _part(observation.own_weight, i),
+        _part(observation.neighbour_values, edges),
+        _part(observation.neighbour_weights, edges),
+        _part(observation.neighbour_payoffs, edges),
+        _part(observation.neighbour_played, edges),
+    )

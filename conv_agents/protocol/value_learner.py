@@ -1,0 +1,42 @@
+"""The part that all learners with a table of action values share."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from conv_agents.protocol.choice import best, epsilon_greedy
+from conv_agents.protocol.learner import Learner
+from conv_agents.protocol.parameters import unless_the_game_says
+from conv_agents.protocol.rule import Seen, rule
+from conv_envs.network import Network
+from conv_envs.rng import Bits
+from conv_envs.validation import Share
+
+
+class ValueLearner(Learner):
+    """Acts epsilon-greedily on `q`, a table of (agents, concepts, actions) that starts at 0.
+
+    A subclass only has to write `learn`.
+    """
+
+    precision: ClassVar[type] = np.float32  # of q
+
+    epsilon: Share = unless_the_game_says(0.05)
+
+    def reset(self, network: Network) -> None:
+        super().reset(network)
+        self.q = self.zeros(*self.shape, dtype=self.precision)
+
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        return epsilon_greedy(self.q[i, seen.concept], seen.mask, self.epsilon, bits)
+
+    @rule
+    def policy(self, i: int, concept: int, bits: Bits) -> int:
+        return best(self.q[i, concept], None, bits)
+
+    def action_values(self) -> np.ndarray:
+        return self.q
+
+    def table(self) -> np.ndarray:
+        return self.q

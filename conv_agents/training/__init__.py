@@ -1,0 +1,1 @@
+"""Playing a learner or a policy in a game, and measuring the run."""

@@ -1,0 +1,201 @@
+"""Measures a run once in each unit of time, and knows when it is decided."""
+
+import math
+from array import array
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from conv_agents.protocol.answers import Policies
+from conv_agents.training.challenge import Challenge
+from conv_agents.training.result import History, Measure, Result
+from conv_envs.engine import metrics
+from conv_envs.engine.metrics import THRESHOLD, Crossing, Leader
+from conv_envs.engine.world import World
+
+EFFICACY_WINDOW = 20
+# A policy with ties is a random draw, and a few agents' draws may agree by luck, but not so often.
+DRAWS_AT_START = 10
+# Where actions are measured, the units between two looks at the policies. It is a prime, so that a
+# population that cycles doesn't seem to stand still.
+POLICY_STRIDE = 11
+
+
+class Moment(NamedTuple):
+    """A run after one more unit of time. `lexicons` is what was measured; None means actions."""
+
+    time: int
+    adoption: float
+    efficacy: float
+    lexicons: np.ndarray | None
+
+
+class Measurement:
+    """The history and crossings of one run of `core`. `ask` gives the policies, if it can."""
+
+    def __init__(
+        self,
+        core: World,
+        measured_on: Measure,
+        ask: Callable[[], Policies] | None,
+        limit: int,
+        hold: int,
+    ) -> None:
+        self._core, self._measured_on, self._ask = core, measured_on, ask
+        self._limit, self._hold = limit, hold
+        # Time counts the units played before whatever is measured: an action is chosen before its
+        # own step, and a policy or a lexicon is read after it.
+        self._first_time = int(measured_on != "actions")
+        last_time = limit - 1 + self._first_time
+        self._t80, self._t90 = Crossing(0.8, hold, last_time), Crossing(THRESHOLD, hold, last_time)
+        self._policy_crossing = Crossing(THRESHOLD, math.ceil(hold / POLICY_STRIDE))
+        self._challenge = Challenge(limit, hold, self._first_time)
+        self._adoption, self._efficacy, self._specificity = array("d"), array("d"), array("d")
+        self._policies: Policies | None = None
+        self._leader = Leader((), 0.0)
+        self._metrics: dict[str, float] = {}
+        self._agreed_at_start = False
+        self._never_apart = False  # they began as one, if only on a barred lexicon, and still are
+        self._changes: int | None = None  # of the leader, since adoption first touched 90%
+        self._changes_at_crossing = 0
+
+    @property
+    def units(self) -> int:
+        """The units of time recorded."""
+        return len(self._adoption)
+
+    def begin(self) -> None:
+        """Call before the first round is played."""
+        if self._ask is None:
+            return
+        first = self._leader_of(policies := self._ask())
+        again = (self._leader_of(self._ask()) for _ in range(DRAWS_AT_START - 1))
+        self._never_apart = first.adoption >= THRESHOLD and all(
+            draw.adoption >= THRESHOLD and draw.convention == first.convention for draw in again
+        )
+        self._agreed_at_start = self._never_apart and not first.barred
+        if self._agreed_at_start:
+            self._challenge.stands_at_start(self._in_words(first, policies))
+
+    def record(self) -> Moment:
+        """Call after each unit of time."""
+        core, time = self._core, self.units + self._first_time
+        if self._measured_on == "policy" and self._ask is not None:
+            self._policies = self._ask()
+            leader = self._leader_of(self._policies)
+        else:
+            leader = core.leader()
+        if time == 0:  # these actions were chosen before any play
+            self._agreed_at_start |= leader.reaches(THRESHOLD)
+        self._follow(time, leader)
+        self._adoption.append(leader.adoption)
+        self._efficacy.append(core.rules.efficacy())
+        in_words = self._in_words(leader, self._policies)
+        self._metrics = core.rules.metrics(in_words.convention)
+        if self._policies is not None and self._policies.are_meanings:
+            specificity = metrics.specificity_of_meanings(leader.convention, core.n_concepts)
+            self._metrics = self._metrics | {"specificity": specificity}
+        if "specificity" in self._metrics:
+            self._specificity.append(self._metrics["specificity"])
+        if len(core.commitment.agents):
+            self._challenge.update(time, in_words, core.commitment)
+        if self._measured_on == "actions":
+            self._look_behind_exploration()
+        lexicons = None if self._policies is None else self._policies.rows
+        return Moment(time, leader.adoption, self._efficacy[-1], lexicons)
+
+    def is_over(self, play_on: bool) -> bool:
+        """At the end of the hold, or at the limit once no crossing is waiting out its hold."""
+        commitment = self._core.commitment
+        # Committed agents get the whole limit, however late they begin.
+        if self.units >= self._limit + (commitment.since or 0):
+            return not (self._t80.pending or self._t90.pending or self._challenge.pending)
+        if play_on:
+            return False
+        return self._challenge.won if len(commitment.agents) else self._t90.time is not None
+
+    def result(self, seconds: float, learned: dict[str, float], seed: int | None = None) -> Result:
+        core, challenge = self._core, self._challenge
+        has_specificity, began = len(self._specificity) > 0, core.commitment.since is not None
+        return Result(
+            game=core.game.name,
+            observed=core.settings.observe,
+            limit=min(self._limit, self.units) if self._t90.time is None else self._limit,
+            t80=None if self._agreed_at_start else self._t80.time,
+            t90=None if self._agreed_at_start else self._t90.time,
+            adoption=self._adoption[-1],
+            efficacy=float(np.mean(self._efficacy[-EFFICACY_WINDOW:])),
+            convention=self._in_words(self._leader, self._policies).convention,
+            measured_agents=int(core.measured.sum()),
+            local=metrics.local_conventions(core.network, self._final_choices(), core.measured),
+            committed_at=core.commitment.since,
+            t_takeover=challenge.t_takeover,
+            plays=core.n_agents * core.round,
+            seconds=seconds,
+            history=History(
+                time=np.arange(self.units) + self._first_time,
+                adoption=np.array(self._adoption),
+                efficacy=np.array(self._efficacy),
+                specificity=np.array(self._specificity) if has_specificity else None,
+            ),
+            learned=learned,
+            metrics={name: float(value) for name, value in self._metrics.items()},
+            agreed_at_start=self._agreed_at_start,
+            switches=None if self._changes is None else self._changes - self._changes_at_crossing,
+            hidden_by_exploration=self._hidden_by_exploration(),
+            convention_stood=challenge.convention_stood if began else None,
+            committed_won=challenge.won if began else None,
+            measured_on=self._measured_on,
+            hold=self._hold,
+            settings=core.described_settings(),
+            network_name=core.source.name,
+            seed=seed,
+        )
+
+    def _follow(self, time: int, leader: Leader) -> None:
+        """Update the crossings, and count the changes of leader."""
+        if self._changes is not None:
+            self._changes += leader.convention != self._leader.convention
+        elif leader.reaches(THRESHOLD):
+            self._changes = 0
+        if self._t90.time is None:
+            self._never_apart &= leader.adoption >= THRESHOLD
+            self._t90.update(time, leader)
+            if self._t90.time is not None:
+                self._changes_at_crossing = self._changes or 0  # none happen during a hold
+                self._agreed_at_start |= self._never_apart
+        self._t80.update(time, leader)
+        self._leader = leader
+
+    def _look_behind_exploration(self) -> None:
+        """Follow the policies' own crossing, coarsely, until it or the actions' is known."""
+        look, between_looks = divmod(self.units, POLICY_STRIDE)
+        undecided = self._t90.time is None and self._policy_crossing.time is None
+        if self._ask is not None and undecided and not between_looks:
+            self._policy_crossing.update(look, self._leader_of(self._ask()))
+
+    def _hidden_by_exploration(self) -> bool:
+        """Whether the policies held a convention, and the actions took over twice as long."""
+        if self._agreed_at_start or (look := self._policy_crossing.time) is None:
+            return False
+        return self._t90.time is None or self._t90.time > 2 * look * POLICY_STRIDE
+
+    def _final_choices(self) -> np.ndarray:
+        """What local conventions are read from. Among actions, every explorer would be one."""
+        if self._policies is not None:
+            return self._policies.rows
+        return self._core.rules.conventions() if self._ask is None else self._ask().rows
+
+    def _leader_of(self, policies: Policies) -> Leader:
+        leader = metrics.leader(policies.rows, self._core.measured)
+        # A word has one meaning, so such a lexicon has no homonym.
+        return leader if policies.are_meanings else self._core.judged(leader)
+
+    def _in_words(self, leader: Leader, policies: Policies | None) -> Leader:
+        """The leader with a word for each concept; -1 where it has none, or more than one."""
+        if policies is None or not policies.are_meanings:
+            return leader
+        meanings, concepts = leader.convention, range(self._core.n_concepts)
+        words = tuple(meanings.index(s) if meanings.count(s) == 1 else -1 for s in concepts)
+        return leader._replace(convention=words)

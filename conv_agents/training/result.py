@@ -1,0 +1,75 @@
+"""What one run measured."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from conv_envs.engine.metrics import LocalConventions
+
+Measure = Literal["actions", "policy", "spoken"]
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One entry for each unit of time played: a step, or an episode of the lexicon game."""
+
+    time: np.ndarray
+    adoption: np.ndarray
+    efficacy: np.ndarray
+    specificity: np.ndarray | None  # None in a game without that metric
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The outcome of a run.
+
+    A time is None where the run was censored at `limit`, and where it `agreed_at_start`.
+    """
+
+    game: str
+    observed: tuple[str, ...]  # the observation blocks that were on
+    limit: int  # the steps or episodes in which a crossing could count
+    t80: int | None
+    t90: int | None
+    adoption: float  # at the end
+    efficacy: float  # over the last 20 units of time
+    convention: tuple[int, ...]  # the commonest choice at the end, for each concept
+    measured_agents: int  # how many agents adoption is a share of
+    local: LocalConventions
+    committed_at: int | None  # when committed agents began, if any did
+    t_takeover: int | None  # time from then until they had overturned a standing convention
+    plays: int  # agents x rounds
+    seconds: float  # spent playing them, without start-up
+    history: History
+    learned: dict[str, float] = field(default_factory=dict)  # see Learner.findings
+    metrics: dict[str, float] = field(default_factory=dict)  # the game's own, at the end
+
+    agreed_at_start: bool = False  # the policies were at the threshold before any play
+    switches: int | None = None  # changes of leader after the crossing, if there was one
+    hidden_by_exploration: bool = False  # policies agreed, and only exploration kept adoption down
+    convention_stood: bool | None = None  # another one, when the committed agents began
+    committed_won: bool | None = None  # 90% of the rest came to hold their choice
+
+    # How the run was made. Times are comparable only where these are alike.
+    measured_on: Measure = "actions"  # what adoption is a share of
+    evaluated: bool = False  # a fixed policy played, so the times are not those of learning
+    hold: int = 50
+    settings: dict[str, Any] = field(default_factory=dict)  # the game's; a given network is loaded
+    network_name: str = ""  # the path of a network file, or the name of a graph
+    seed: int | None = None  # replays the run; None from a Recorder
+
+    @property
+    def converged(self) -> bool:
+        """Whether a convention emerged: `t90` is known."""
+        return self.t90 is not None
+
+    @property
+    def specificity(self) -> float | None:
+        """That of the commonest lexicon at the end, in a game that has this metric."""
+        return self.metrics.get("specificity")
+
+    @property
+    def spoken(self) -> bool:
+        """Whether spoken lexicons were measured, and not policies: see `Recorder`."""
+        return self.measured_on == "spoken"

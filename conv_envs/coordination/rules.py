@@ -1,0 +1,65 @@
+"""The coordination game's rules (section 2 of the gist paper)."""
+
+import numpy as np
+
+from conv_envs.coordination.bilateral import Bilateral
+from conv_envs.coordination.multilateral import Multilateral
+from conv_envs.coordination.spec import CoordinationSettings
+from conv_envs.coordination.step import Step
+from conv_envs.engine.action_rules import ActionRules
+from conv_envs.jit import kernel
+from conv_envs.network import Network
+from conv_envs.rng import draw, randint
+
+
+class CoordinationRules(ActionRules):
+    """`initiators` marks who began games in this step. A reward is the mean over an agent's games."""
+
+    settings: CoordinationSettings
+
+    def __init__(
+        self, settings: CoordinationSettings, network: Network, rng: np.random.Generator
+    ) -> None:
+        super().__init__(settings, network, rng)
+        self.initiators = np.ones(self.n_agents, bool)
+        self._n_initiators = max(1, round(settings.initiator_share * self.n_agents))
+        mode = Bilateral if settings.mode == "bilateral" else Multilateral
+        self._games = mode(settings, self.n_agents)
+        self._by_edge = self._nothing_shared()
+
+    def payoffs(self) -> tuple[np.ndarray, np.ndarray]:
+        everybody = self._n_initiators == self.n_agents
+        if not everybody:
+            _draw_initiators(self.stream.tick(), self._n_initiators, self.initiators)
+        counts = self.neighbour_action_counts
+        step = Step(self.offsets, self.neighbours, self.actions, counts, self.initiators, everybody)
+        rewards, played = np.empty(self.n_agents, np.float32), np.empty(self.n_agents, bool)
+        self._games.pay(step, rewards, played)
+        if self._by_edge:
+            self._by_edge = self._nothing_shared()
+            self._games.pay_by_edge(step, *self._by_edge.values())
+        return rewards, played
+
+    def own_blocks(self) -> dict[str, np.ndarray]:
+        return self._by_edge
+
+    def rewired(self, network: Network) -> None:
+        super().rewired(network)
+        self._by_edge = self._nothing_shared()
+
+    def _nothing_shared(self) -> dict[str, np.ndarray]:
+        if "neighbour_payoffs" not in self.settings.observe:
+            return {}
+        return {
+            "neighbour_payoffs": np.zeros(len(self.neighbours), np.float32),
+            "neighbour_played": np.zeros(len(self.neighbours), bool),
+        }
+
+
+@kernel(checked=False)
+def _draw_initiators(tick: int, count: int, initiators: np.ndarray) -> None:
+    """Floyd's sample of `count` distinct agents."""
+    initiators[:] = False
+    for newest in range(len(initiators) - count, len(initiators)):
+        agent = randint(draw(tick, newest), newest + 1)
+        initiators[newest if initiators[agent] else agent] = True

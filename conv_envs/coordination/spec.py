@@ -1,0 +1,52 @@
+"""The coordination game's settings, and its entry point."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from conv_envs.engine.settings import ActionSettings, Payoff, Rows, require_square, setting
+from conv_envs.engine.spec import GameSpec
+from conv_envs.validation import Real, Share
+
+
+class CoordinationSettings(ActionSettings):
+    mode: Literal["bilateral", "multilateral"] = setting(
+        "bilateral", "an initiator plays each neighbour, or all of them at once"
+    )
+    initiator_share: Share = setting(0.2, "share of agents that start games in a step")
+    quorum: Real = setting(0.75, "multilateral: the share that earns +0.5", gt=0.5, le=1)
+    minority_payoff: Payoff = setting(-1.0, "multilateral: the payoff outside the quorum")
+    payoffs: Annotated[tuple[tuple[Payoff, ...], ...], Rows] | None = setting(
+        None, "bilateral: my payoff by my action (row) and yours (column), as in '4,0;3,3'"
+    )
+
+    def idle(self) -> dict[str, str]:
+        multilateral = ("quorum", "minority_payoff") if self.mode == "bilateral" else ()
+        return super().idle() | dict.fromkeys(multilateral, "mode=multilateral")
+
+    def chance_of_winning(self) -> float | None:
+        if self.payoffs is not None:
+            matrix, matched = np.array(self.payoffs), np.eye(self.n_actions, dtype=bool)
+            if np.ptp(matrix[matched]) or np.ptp(matrix[~matched]):
+                return None
+        return 1 / self.n_actions
+
+    @model_validator(mode="after")
+    def _payoffs_fit(self) -> Self:
+        if self.payoffs is not None:
+            if self.mode != "bilateral":
+                raise ValueError("payoffs needs mode='bilateral'")
+            require_square("payoffs", self.payoffs, "n_actions", self.n_actions)
+        return self
+
+
+COORDINATION = GameSpec(
+    name="coordination",
+    summary="Agents are paid for choosing the same action as their neighbours.",
+    settings=CoordinationSettings,
+    rules="conv_envs.coordination.rules:CoordinationRules",
+    blocks=("gist", "values", "neighbour_values", "neighbour_payoffs"),
+    default_learner="gist-q",
+    test_settings={"n_actions": 3, "initiator_share": 0.15},
+)

@@ -1,0 +1,121 @@
+"""Rules for games in which every agent plays one action a step, and its neighbours see it."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from conv_envs.engine.metrics import Leader
+from conv_envs.engine.rules import Rules
+from conv_envs.jit import index, kernel, per_agent
+from conv_envs.network import Network
+
+
+class ActionRules(Rules):
+    """Leaves only `payoffs` to write. Efficacy is the share of edges whose ends agree."""
+
+    def __init__(self, settings: Any, network: Network, rng: np.random.Generator) -> None:
+        super().__init__(settings, network, rng)
+        self.actions = np.full(self.n_agents, -1, np.int32)  # this step's; -1 before the first
+        self.neighbour_action_counts = np.zeros((self.n_agents, self.n_actions), np.int32)
+        self.offsets, self.neighbours = network.offsets, network.neighbours
+        self._agreeing_edges = 0
+
+    @abstractmethod
+    def payoffs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each agent's reward for `actions`, and whether it was in a game."""
+
+    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Telling the neighbours of a switch can't be split among threads, and counting afresh can.
+        if 4 * np.count_nonzero(actions != self.actions) > self.n_agents or self.actions[0] < 0:
+            np.copyto(self.actions, actions)
+            self._count_afresh()
+        else:
+            self._agreeing_edges += _switch(
+                self.offsets, self.neighbours, actions, self.actions, self.neighbour_action_counts
+            )
+        return self.payoffs()
+
+    def conventions(self) -> np.ndarray:
+        return self.actions[:, None].copy()
+
+    def gist(self, concept: np.ndarray) -> np.ndarray:
+        gist = np.empty((self.n_agents, self.n_actions), np.float32)
+        if self.actions[0] < 0:
+            gist.fill(1 / self.n_actions)
+        else:
+            self._share_out(gist)
+        return gist
+
+    def efficacy(self) -> float:
+        return self._agreeing_edges / self.network.n_edges
+
+    def leader(self, measured: np.ndarray) -> Leader:
+        if self.actions[0] < 0:
+            return Leader((-1,), 0.0)
+        action, adoption = _commonest(self.actions, measured, self.n_actions)
+        return Leader((action,), adoption)
+
+    def rewired(self, network: Network) -> None:
+        super().rewired(network)
+        self.offsets, self.neighbours = network.offsets, network.neighbours
+        if self.actions[0] >= 0:
+            self._count_afresh()
+
+    def _count_afresh(self) -> None:
+        agreeing = np.empty(self.n_agents, np.int32)
+        self._count(agreeing)
+        self._agreeing_edges = int(agreeing.sum()) // 2
+
+    @per_agent(checked=False)
+    def _count(self, i: int, agreeing: np.ndarray) -> None:
+        counts = self.neighbour_action_counts[i]
+        for action in range(len(counts)):
+            counts[action] = 0
+        for j in self.neighbours[self.offsets[i] : self.offsets[i + 1]]:
+            counts[index(self.actions[index(j)])] += 1
+        agreeing[i] = counts[self.actions[i]]
+
+    @per_agent(checked=False)
+    def _share_out(self, i: int, gist: np.ndarray) -> None:
+        degree = np.float32(self.offsets[i + 1] - self.offsets[i])
+        for action in range(self.n_actions):
+            count = np.float32(self.neighbour_action_counts[i, action])
+            gist[i, action] = count / degree if degree else 1 / self.n_actions
+
+
+@kernel(checked=False)
+def _switch(
+    offsets: np.ndarray,
+    neighbours: np.ndarray,
+    chosen: np.ndarray,
+    actions: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    """Tell the neighbours of each agent that switched. Returns the change in agreeing edges."""
+    gained = 0
+    for i in range(len(actions)):
+        old, new = index(actions[i]), index(chosen[i])
+        if old != new:
+            actions[i] = new
+            gained += counts[i, new] - counts[i, old]
+            for edge in range(offsets[i], offsets[i + 1]):
+                j = index(neighbours[edge])
+                counts[j, new] += 1
+                counts[j, old] -= 1
+    return gained
+
+
+@kernel(checked=False)
+def _commonest(actions: np.ndarray, measured: np.ndarray, n_actions: int) -> tuple[int, float]:
+    """The commonest action and its share. A tie goes by the agents' order, not the actions'."""
+    tally = np.zeros(n_actions, np.int64)
+    for i in range(len(actions)):
+        tally[actions[i]] += measured[i]
+    most = total = 0
+    for count in tally:
+        most, total = max(most, count), total + count
+    i = 0
+    while tally[actions[i]] < most:
+        i += 1
+    return actions[i], most / total

@@ -1,0 +1,114 @@
+"""The tables that agents publish, and what their neighbours see of them."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conv_envs.engine.observation import constant
+from conv_envs.jit import index, per_agent, vectors
+from conv_envs.jit.prefetch import fetch
+from conv_envs.network import Network
+from conv_envs.validation import InputError
+
+# Entries in a board that stays in a core's own cache, where prefetching only costs.
+CACHE_SIZED = 2**17
+
+
+class Board:
+    """A snapshot of every agent's published Q or R table."""
+
+    def __init__(self, network: Network, shape: tuple[int, int]) -> None:
+        self.n_agents, (self._n_concepts, self._n_actions) = network.n_agents, shape
+        # Rows are read a whole vector at a time, so the last one needs room behind it.
+        entries = self.n_agents * self._n_concepts * self._n_actions
+        self._entries = np.zeros(entries + vectors.WIDTH, np.float32)
+        self._silent = np.zeros(self.n_agents, bool)
+        self.rewired(network)
+
+    @property
+    def tables(self) -> np.ndarray:
+        return self._entries[: -vectors.WIDTH].reshape(-1, self._n_concepts, self._n_actions)
+
+    def rewired(self, network: Network) -> None:
+        self._offsets, self._neighbours = network.offsets, network.neighbours
+        self._degree = network.degree.astype(np.float32)
+        self._total_degree = np.empty_like(self._degree)
+        self._add_up_degrees()
+        # An agent without neighbours has all the weight itself.
+        self._own_weight = constant(np.maximum(self._degree, 1) / self._total_degree)
+
+    def silence(self, agents: np.ndarray) -> None:
+        """These agents show zeros from now on."""
+        self._silent[agents], self.tables[agents] = True, 0
+
+    def post(self, tables: np.ndarray, changed: np.ndarray | None) -> None:
+        """Copy the tables, or only row `changed[i]` of each agent i's."""
+        if changed is None:
+            np.copyto(self.tables, tables, where=~self._silent[:, None, None])
+        else:
+            self._post_rows(tables, np.asarray(changed))
+
+    def blocks(self, observe: Collection[str], concept: np.ndarray) -> dict[str, np.ndarray]:
+        """The fields of an `Observation` that show published tables."""
+        blocks = {}
+        if "values" in observe:
+            values = np.empty((self.n_agents, self._n_actions), np.float32)
+            self._weighted_sums(concept, values)
+            blocks |= {"values": values, "own_weight": self._own_weight}
+        if "neighbour_values" in observe:
+            neighbours, degree = self._neighbours, np.diff(self._offsets)
+            total = np.repeat(self._total_degree, degree)
+            blocks["neighbour_values"] = self.tables[neighbours, np.repeat(concept, degree)]
+            blocks["neighbour_weights"] = self._degree[neighbours] / total
+        return blocks
+
+    @per_agent(checked=False)
+    def _add_up_degrees(self, i: int) -> None:
+        """Equation 4: f(i,j) = degree(j) / the total degree of i and its neighbours."""
+        total = np.float64(self._degree[i])
+        for j in self._neighbours[self._offsets[i] : self._offsets[i + 1]]:
+            total += self._degree[j]
+        self._total_degree[i] = max(total, 1)
+
+    @per_agent
+    def _post_rows(self, i: int, tables: np.ndarray, concept: np.ndarray) -> None:
+        if not self._silent[i]:
+            s = index(concept[i])
+            row, posted = tables[i, s], self.tables[i, s]
+            for action in range(len(row)):
+                posted[action] = row[action]
+
+    @per_agent(checked=False)
+    def _weighted_sums(self, i: int, concept: np.ndarray, values: np.ndarray) -> None:
+        """The neighbours' part of equations 3 and 8, for every action."""
+        offsets, neighbours, n_actions = self._offsets, self._neighbours, self._n_actions
+        later = i + 2
+        if later < self.n_agents and len(self._entries) > CACHE_SIZED:
+            for j in neighbours[offsets[later] : offsets[later + 1]]:
+                fetch(self.tables, j, concept[later])
+        for first in range(0, n_actions, vectors.WIDTH):
+            total, in_table = vectors.zeros(), concept[i] * n_actions + first
+            for j in neighbours[offsets[i] : offsets[i + 1]]:
+                start = j * self._n_concepts * n_actions + in_table
+                total = vectors.add_scaled(total, self._entries, start, self._degree[index(j)])
+            count = min(n_actions - first, vectors.WIDTH)
+            vectors.store_divided(total, self._total_degree[i], values[i], first, count)
+
+
+def checked_tables(tables: ArrayLike, shape: tuple[int, ...], scan: bool) -> np.ndarray:
+    """`tables` as float32 of this shape. `scan` also looks for NaN and infinity."""
+    try:
+        tables = np.ascontiguousarray(tables, np.float32)
+    except (TypeError, ValueError):
+        raise InputError(f"published tables should be numbers of shape {shape}") from None
+    if tables.shape != shape:
+        if shape[1] > 1 or tables.shape != shape[::2]:
+            raise InputError(
+                f"published tables should have shape {shape}: agents, concepts, actions "
+                f"(got {tables.shape})"
+            )
+        tables = tables.reshape(shape)
+    if scan and not np.isfinite([tables.min(), tables.max()]).all():
+        raise InputError("published tables should be finite in float32 (got NaN or infinity)")
+    return tables

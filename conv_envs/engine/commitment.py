@@ -1,0 +1,69 @@
+"""Committed agents: who they are, when they begin and what they insist on."""
+
+import numpy as np
+
+from conv_envs.engine.changes import Commit
+from conv_envs.engine.metrics import Crossing, Leader
+from conv_envs.engine.settings import GameSettings
+from conv_envs.network import Network
+from conv_envs.validation import InputError
+
+
+class Commitment:
+    """The `Process` of one run's committed minority. `since` and `choice` are None until it begins."""
+
+    def __init__(
+        self,
+        settings: GameSettings,
+        network: Network,
+        measured: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:
+        self.agents = _place(settings, network, rng)
+        if len(self.agents) and measured[self.agents].sum() == measured.sum():
+            raise InputError("committed_share or committed_agents leaves no agent to measure")
+        self.since: int | None = None
+        self.choice: tuple[int, ...] | None = None
+        self.awaited: tuple[int, ...] | None = None  # the convention that they waited for
+        self.waiting = len(self.agents) > 0
+        self._settings = settings
+        self._formed = Crossing(settings.committed_threshold, settings.committed_hold)
+
+    def after(self, time: int, leader: Leader | None) -> Commit | None:
+        settings = self._settings
+        if leader is not None:
+            self._formed.update(time, leader)
+        if settings.committed_from == "convention":
+            self.waiting = self._formed.time is None
+            if leader is not None and not self.waiting:
+                self.awaited = leader.convention
+        else:
+            self.waiting = time < settings.committed_from
+        if self.waiting:
+            return None
+        self.since, self.choice = time, settings.committed_choice or self._rival(leader)
+        return Commit(self.agents, self.choice)
+
+    def _rival(self, leader: Leader | None) -> tuple[int, ...]:
+        """The leader's next action up for every concept; failing that, action c for concept c."""
+        concepts, actions = self._settings.shape
+        if leader is None or leader.barred:
+            return tuple(concept % actions for concept in range(concepts))
+        return tuple((action + 1) % actions for action in leader.convention)
+
+
+def _place(settings: GameSettings, network: Network, rng: np.random.Generator) -> np.ndarray:
+    if settings.committed_agents:
+        return np.unique(network.agents_labelled(settings.committed_agents))
+    if not settings.committed_share:
+        return np.empty(0, np.int64)
+    count = round(settings.committed_share * network.n_agents)
+    if count == 0:
+        raise InputError(
+            f"committed_share={settings.committed_share} of {network.n_agents} agents is nobody: "
+            "give 0, or enough for one agent"
+        )
+    order = rng.permutation(network.n_agents)
+    if settings.committed_placement == "degree":
+        order = order[np.argsort(-network.degree[order], kind="stable")]
+    return order[:count]

@@ -1,0 +1,137 @@
+"""Adoption, specificity, local conventions, and when a convention counts as formed."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from conv_envs.jit import kernel
+from conv_envs.network import Network
+
+THRESHOLD = 0.9  # the adoption at which a convention has formed
+_ROUNDING = 1e-9  # so that a mean of exactly the threshold reaches it
+
+
+class Leader(NamedTuple):
+    """The commonest choice, and the share of the measured agents that hold it."""
+
+    convention: tuple[int, ...]
+    adoption: float
+    barred: bool = False  # the game's rules forbid it, so it is no convention however common
+
+    def reaches(self, threshold: float) -> bool:
+        return self.adoption >= threshold and not self.barred
+
+
+def leader(lexicons: np.ndarray, measured: np.ndarray) -> Leader:
+    """The commonest row of `lexicons` (agents, entries) among the agents marked in `measured`."""
+    holders = np.bincount(unique_row_ids(lexicons)[measured])
+    holder = holders.argmax()
+    return Leader(tuple(lexicons[holder].tolist()), float(holders[holder] / holders.sum()))
+
+
+@kernel
+def unique_row_ids(lexicons: np.ndarray) -> np.ndarray:
+    """For each agent, the first agent with the very same row. Exact for rows of any size."""
+    n_agents, n_entries = lexicons.shape
+    n_slots = 1 << int(np.log2(n_agents) + 2)
+    slots = np.full(n_slots, -1, np.int32)
+    kind = np.empty(n_agents, np.int32)
+    for i in range(n_agents):
+        code = 0
+        for entry in range(n_entries):
+            code = (code + lexicons[i, entry] + 1) * 0x5851F42D4C957F2D
+        slot = (code >> 32) & (n_slots - 1)
+        while slots[slot] >= 0:
+            differences = 0
+            for entry in range(n_entries):
+                differences |= lexicons[i, entry] ^ lexicons[slots[slot], entry]
+            if not differences:
+                break
+            slot = (slot + 1) & (n_slots - 1)
+        if slots[slot] < 0:
+            slots[slot] = i
+        kind[i] = slots[slot]
+    return kind
+
+
+def specificity_of_meanings(meanings: tuple[int, ...], n_concepts: int) -> float:
+    """Equation 1, for a lexicon that gives each word's concept."""
+    words_per_concept = np.bincount(meanings)
+    return float((1 / words_per_concept[words_per_concept > 0]).sum() / n_concepts)
+
+
+def specificity_of_words(words: tuple[int, ...]) -> float:
+    """Distinct words / concepts. With one word a concept, equation 1 would hide homonyms."""
+    return len(set(words)) / len(words)
+
+
+@dataclass(frozen=True)
+class LocalConventions:
+    """How a population is divided. Committed agents are left out."""
+
+    agreement: float  # share of edges whose ends hold the same convention
+    groups: int  # connected groups that each hold one convention
+    largest: tuple[int, ...]  # sizes of the ten largest groups
+
+
+def local_conventions(
+    network: Network, lexicons: np.ndarray, measured: np.ndarray
+) -> LocalConventions:
+    """Agreement and groups among the agents marked in `measured`."""
+    kind = np.where(measured, unique_row_ids(lexicons), -1).astype(np.int32)
+    agreeing, edges = _agreement(network.offsets, network.neighbours, kind)
+    sizes = np.bincount(network.groups(kind)[measured])
+    sizes = np.sort(sizes[sizes > 0])[::-1]
+    # Without an edge between measured agents, nobody disagrees.
+    return LocalConventions(
+        agreeing / edges if edges else 1.0, len(sizes), tuple(sizes[:10].tolist())
+    )
+
+
+@kernel
+def _agreement(offsets: np.ndarray, neighbours: np.ndarray, kind: np.ndarray) -> tuple[int, int]:
+    agreeing = edges = 0
+    for i in np.flatnonzero(kind >= 0):
+        for j in neighbours[offsets[i] : offsets[i + 1]]:
+            edges += kind[j] >= 0
+            agreeing += kind[j] == kind[i]
+    return agreeing, edges
+
+
+class Crossing:
+    """Finds the first time that adoption reached a threshold and stayed.
+
+    A time counts if the same convention leads all through the next `hold` units, and is at the
+    threshold both at their end and on average over them. Without that, a population that swings in
+    step would pass, and so would two lucky spikes.
+    """
+
+    def __init__(self, threshold: float, hold: int, limit: float = np.inf) -> None:
+        self.time: int | None = None
+        self._threshold, self._hold, self._limit = threshold, hold, limit
+        self._convention: tuple[int, ...] = ()
+        self._surplus = 0.0  # adoption less the threshold, summed since the leader took the lead
+        self._candidates: deque[tuple[int, float]] = deque()  # a time, and the surplus up to it
+
+    @property
+    def pending(self) -> bool:
+        """Whether a crossing is waiting out its hold."""
+        return self.time is None and bool(self._candidates)
+
+    def update(self, time: int, leader: Leader) -> None:
+        """Call once for each unit of time, in order."""
+        if self.time is not None:
+            return
+        if leader.convention != self._convention:
+            self._convention, self._surplus = leader.convention, 0.0
+            self._candidates.clear()
+        self._surplus += leader.adoption - self._threshold
+        reached = leader.reaches(self._threshold)
+        if reached and time <= self._limit:
+            self._candidates.append((time, self._surplus))
+        if self._candidates and self._candidates[0][0] + self._hold == time:
+            crossed, surplus_then = self._candidates.popleft()
+            if reached and self._surplus - surplus_then >= -_ROUNDING:
+                self.time = crossed

@@ -1,0 +1,57 @@
+"""Where a game's networks come from: a generator, or the user's graph or file."""
+
+from pathlib import PurePath
+
+from conv_envs import generators
+from conv_envs.engine.settings import GENERATORS, GameSettings
+from conv_envs.network import Network
+from conv_envs.rng import Purpose, Seed, generator
+from conv_envs.validation import InputError
+
+
+class NetworkSource:
+    """Knows the networks' size before one is drawn. `given` is the user's own network, or None."""
+
+    def __init__(self, settings: GameSettings) -> None:
+        self._settings = settings
+        source = settings.network
+        if isinstance(source, str) and source in GENERATORS:
+            size = source, settings.n_agents, settings.mean_degree
+            generators.check_generator(*size)
+            self.given, self.name = None, ""
+            self.n_agents, self.most_neighbours = settings.n_agents, generators.degree_bound(*size)
+            mean_degree = self.n_agents if source == "complete" else settings.mean_degree
+            self.n_edges = self.n_agents * mean_degree // 2
+        else:
+            self.given = given = _loaded(settings)
+            is_path = isinstance(source, str | PurePath)
+            self.name = str(source if is_path else getattr(source, "name", ""))
+            self.n_agents, self.most_neighbours = given.n_agents, int(given.degree.max())
+            self.n_edges = given.n_edges
+
+    def draw(self, seed: Seed) -> Network:
+        if self.given is not None:
+            return self.given
+        settings, rng = self._settings, generator(seed, Purpose.NETWORK)
+        size = settings.n_agents, settings.mean_degree
+        return generators.generate(settings.network, *size, settings.rewire, rng)
+
+    def require_labels(self, labels: tuple) -> None:
+        """Raise unless every network will have agents with these labels."""
+        if labels:
+            (self.given or Network(range(self.n_agents), [], [])).agents_labelled(labels)
+
+
+def _loaded(settings: GameSettings) -> Network:
+    source = settings.network
+    if isinstance(source, Network):
+        network = source
+    elif hasattr(source, "edges"):
+        network = Network.from_networkx(source)
+    else:
+        from conv_envs.network_files import load_network
+
+        network = load_network(source, settings.columns)
+    if network.n_edges == 0:
+        raise InputError("network is empty: it should have at least one edge between two agents")
+    return network

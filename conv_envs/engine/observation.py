@@ -1,0 +1,120 @@
+"""What agents see: one typed batch, and its flat form for PettingZoo."""
+
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from conv_envs.engine.settings import GameSettings
+from conv_envs.validation import InputError
+
+
+class Observation(NamedTuple):
+    """What every agent sees, with the agent as first axis. A block that is off is None.
+
+    The game never changes these arrays once it has handed them out. The per-neighbour blocks are
+    kept by edge: agent i's entries are those from `offsets[i]` up to `offsets[i + 1]`.
+    """
+
+    concept: np.ndarray  # int32 (agents,); always 0 in a game with one concept
+    mask: np.ndarray  # int8 (agents, actions); 1 where the action is allowed
+    played: np.ndarray  # bool (agents,); was in a game in the step that led here
+    committed: np.ndarray  # bool (agents,); the game plays for this agent
+    offsets: np.ndarray  # int64 (agents + 1,)
+    gist: np.ndarray | None = None  # float32 (agents, actions)
+    values: np.ndarray | None = None  # float32 (agents, actions); sum of f(i,j) x j's row
+    own_weight: np.ndarray | None = None  # float32 (agents,); f(i,i)
+    neighbour_values: np.ndarray | None = None  # float32 (edges, actions)
+    neighbour_weights: np.ndarray | None = None  # float32 (edges,); f(i,j)
+    neighbour_payoffs: np.ndarray | None = None  # float32 (edges,)
+    neighbour_played: np.ndarray | None = None  # bool (edges,); shared a game in this step
+
+
+class Layout:
+    """Where each block lies in an agent's flat float32 observation."""
+
+    def __init__(self, settings: GameSettings, max_neighbours: int) -> None:
+        concepts, actions = settings.shape
+        sizes = {
+            "concept": concepts,
+            "gist": actions,
+            "values": actions + 1,
+            "neighbour_values": max_neighbours * (actions + 1),
+            "neighbour_payoffs": max_neighbours * 2,
+        }
+        # With one concept and no block, that concept is the constant that stands for "nothing".
+        shown: set[str] = {*settings.observe}
+        if settings.shows_concept or not shown:
+            shown.add("concept")
+        self.max_neighbours = max_neighbours
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        for block, size in sizes.items():
+            if block in shown:
+                self.slices[block] = slice(self.size, self.size + size)
+                self.size += size
+
+    def space(self) -> spaces.Box:
+        low, high = np.full(self.size, -np.inf, np.float32), np.full(self.size, np.inf, np.float32)
+        for block in self.slices.keys() & {"concept", "gist"}:
+            low[self.slices[block]], high[self.slices[block]] = 0, 1
+        return spaces.Box(low, high, dtype=np.float32)
+
+    def flatten(self, seen: Observation) -> np.ndarray:
+        """A new (agents, size) array."""
+        n_agents = len(seen.concept)
+        flat = np.zeros((n_agents, self.size), np.float32)
+        for block, place in self.slices.items():
+            part = flat[:, place]
+            if block == "concept":
+                part[np.arange(n_agents), seen.concept] = 1
+            elif block == "gist":
+                part[:] = seen.gist
+            elif block == "values":
+                part[:, :-1], part[:, -1] = seen.values, seen.own_weight
+            else:
+                by_edge = np.column_stack([getattr(seen, name) for name in _BY_EDGE[block]])
+                padded = np.zeros((n_agents, self.max_neighbours, by_edge.shape[1]), np.float32)
+                padded[self._filled(seen.offsets)] = by_edge
+                part[:] = padded.reshape(n_agents, -1)
+        return flat
+
+    def unflatten(self, flat: np.ndarray, rest: Observation) -> Observation:
+        """`rest`, with the concept and the blocks read from `flat`."""
+        if flat.shape != (len(rest.concept), self.size):
+            raise InputError(
+                f"observations should keep their {self.size} entries for each of "
+                f"{len(rest.concept)} agents (got shape {flat.shape})"
+            )
+        fields: dict[str, np.ndarray] = {}
+        for block, place in self.slices.items():
+            part = flat[:, place].astype(np.float32, order="C")
+            if block == "concept":
+                fields[block] = part.argmax(axis=1).astype(np.int32)
+            elif block == "gist":
+                fields[block] = part
+            elif block == "values":
+                fields[block], fields["own_weight"] = part[:, :-1].copy(), part[:, -1].copy()
+            else:
+                padded = part.reshape(len(flat), self.max_neighbours, -1)
+                by_edge = padded[self._filled(rest.offsets)]
+                first, last = by_edge[:, :-1].copy(), by_edge[:, -1].copy()
+                if block == "neighbour_payoffs":
+                    first, last = first.ravel(), last > 0
+                fields.update(zip(_BY_EDGE[block], (first, last), strict=True))
+        return rest._replace(**fields)
+
+    def _filled(self, offsets: np.ndarray) -> np.ndarray:
+        return np.arange(self.max_neighbours) < np.diff(offsets)[:, None]
+
+
+_BY_EDGE = {
+    "neighbour_values": ("neighbour_values", "neighbour_weights"),
+    "neighbour_payoffs": ("neighbour_payoffs", "neighbour_played"),
+}
+
+
+def constant(array: np.ndarray) -> np.ndarray:
+    """Guard an array that many observations share."""
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,241 @@
+"""The PettingZoo API: it turns a world's arrays into per-agent dicts, and holds no rule."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import repeat
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils import parallel_to_aec
+
+from conv_envs.engine import claims
+from conv_envs.engine.changes import Rewire
+from conv_envs.engine.observation import Observation
+from conv_envs.engine.registry import find_game
+from conv_envs.engine.rules import Rules
+from conv_envs.engine.spec import GameSpec
+from conv_envs.engine.world import World
+from conv_envs.network import Network
+from conv_envs.rendering import Renderer
+from conv_envs.rng import Seed
+from conv_envs.validation import InputError, check, require_memory
+
+ByAgent = dict[str, Any]
+
+
+def metadata(game: GameSpec) -> dict[str, Any]:
+    return {
+        "name": f"{game.name}_v0",
+        "render_modes": ["ansi", "rgb_array", "human"],
+        "render_fps": 10,
+        "is_parallelizable": True,
+    }
+
+
+def aec_env(parallel_env: Callable[..., ParallelEnv]) -> Callable[..., AECEnv]:
+    """A function that makes the same game on PettingZoo's AEC API."""
+    return lambda **settings: parallel_to_aec(parallel_env(**settings))
+
+
+class GameEnv(ParallelEnv):
+    """Any game, given by its `GameSpec` or its name, with its settings as keywords.
+
+    One step is one round, and one PettingZoo episode is one whole run.
+
+    `core` is the same game on arrays, for trainers that batch over agents.
+    """
+
+    def __init__(self, game: GameSpec | str, /, **settings: Any) -> None:
+        self.game = find_game(game) if isinstance(game, str) else game
+        self.metadata = metadata(self.game)
+        self.settings = check(self.game.settings, settings)
+        self.core = World(self.game, self.settings)
+        self._truncated: Rules | None = None  # those of the last run that reached max_cycles
+        self.max_cycles = self.settings.max_cycles
+        self.render_mode = self.settings.render_mode
+        self._renderer = Renderer(self.core)
+        self._action_spaces: dict[str, spaces.Space] = {}
+
+    # The per-agent objects are made on first use: the array route never needs them.
+    @cached_property
+    def possible_agents(self) -> list[str]:
+        return [f"agent_{number}" for number in range(self.core.n_agents)]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {agent: number for number, agent in enumerate(self.possible_agents)}
+
+    @cached_property
+    def _live_agents(self) -> list[str]:
+        return self.possible_agents.copy()
+
+    @property
+    def _running(self) -> bool:
+        return self.core.is_reset and self.core.rules is not self._truncated
+
+    @property
+    def agents(self) -> list[str]:
+        return self._live_agents if self._running else []
+
+    @property
+    def network(self) -> Network:
+        """The run's network. `network.labels[i]` is the user's name for `agent_i`."""
+        if not hasattr(self.core, "network"):
+            raise InputError("a generated network exists once the environment is reset")
+        return self.core.network
+
+    @property
+    def observation_slices(self) -> dict[str, slice]:
+        """Where each block lies in an observation."""
+        return dict(self.core.layout.slices)
+
+    @cached_property
+    def _observation_space(self) -> spaces.Space:
+        self._require_observation_memory()
+        flat = self.core.layout.space()
+        if self.settings.masks != "observation":
+            return flat
+        mask = spaces.Box(0, 1, (self.core.n_actions,), np.int8)
+        return spaces.Dict({"observation": flat, "action_mask": mask})
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        self._number(agent)
+        return self._observation_space
+
+    def action_space(self, agent: str) -> spaces.Space:
+        # One for each agent, since a space holds the generator that samples it.
+        if agent not in self._action_spaces:
+            self._number(agent)
+            self._action_spaces[agent] = spaces.Discrete(self.core.n_actions)
+        return self._action_spaces[agent]
+
+    @cached_property
+    def observation_spaces(self) -> dict[str, spaces.Space]:
+        return {agent: self.observation_space(agent) for agent in self.possible_agents}
+
+    @cached_property
+    def action_spaces(self) -> dict[str, spaces.Space]:
+        return {agent: self.action_space(agent) for agent in self.possible_agents}
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        require_memory(10 * self.core.state_size, f"the state of n_agents={self.core.n_agents}")
+        return spaces.Box(0, 1, (self.core.state_size,), np.float32)
+
+    def reset(self, seed: Seed = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        claims.require_free(self)
+        self._require_observation_memory()
+        return self._by_agent(self.core.reset(seed))
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        claims.require_free(self)
+        self.require_running("step")
+        seen, rewards = self.core.step(self._action_array(actions))
+        agents = self.possible_agents
+        # A trainer that has claimed the game ends the run by its own limit and hold.
+        truncated = self.core.round >= self.max_cycles and not claims.is_claimed(self)
+        observations, infos = self._by_agent(seen)
+        if self.render_mode == "human":
+            self.render()
+        self._truncated = self.core.rules if truncated else None
+        return (
+            observations,
+            dict(zip(agents, rewards.tolist(), strict=True)),
+            self._never.copy(),
+            dict.fromkeys(agents, True) if truncated else self._never.copy(),
+            infos,
+        )
+
+    def publish(self, tables: ArrayLike | Mapping[str, ArrayLike]) -> None:
+        """Show Q or R tables to the neighbours from the next observation on.
+
+        Give one array of (agents, concepts, actions), or a table by agent (0 for the rest).
+        """
+        rows: Any = tables
+        if isinstance(tables, Mapping):
+            for agent in tables:
+                self._number(agent)
+            first = next(iter(tables.values()), np.zeros(self.settings.shape))
+            zeros = np.zeros(np.asarray(first, object).shape)
+            rows = [tables.get(agent, zeros) for agent in self.possible_agents]
+        self.core.publish(rows)
+
+    def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
+        """Between units of time, drop and add edges (pairs of agent numbers) for this run."""
+        self.core.apply(Rewire(dropped, added))
+
+    def state(self) -> np.ndarray:
+        return self.core.state()
+
+    def render(self, mode: str | None = None) -> np.ndarray | str | None:
+        """Draw the game. RLlib passes `mode`; everybody else sets `render_mode`."""
+        self.core.require_run("render")
+        return self._renderer.render(self.render_mode or mode or "ansi")
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def require_running(self, call: str) -> None:
+        if not self._running:
+            raise InputError(f"{call}() needs a run in progress: call reset() first")
+
+    @cached_property
+    def _never(self) -> dict[str, bool]:
+        return dict.fromkeys(self.possible_agents, False)
+
+    def _number(self, agent: str) -> int:
+        if agent not in self._numbers:
+            last = self.core.n_agents - 1
+            raise InputError(f"unknown agent {agent!r}: agents are agent_0 to agent_{last}")
+        return self._numbers[agent]
+
+    def _action_array(self, actions: ByAgent) -> np.ndarray:
+        if not isinstance(actions, Mapping):
+            raise InputError("actions should be a dict by agent; for an array, use env.core.step")
+        try:
+            chosen = itemgetter(*self.possible_agents)(actions)
+        except KeyError as missing:
+            raise InputError(f"the action of {missing.args[0]} is missing") from None
+        if len(actions) > len(chosen):
+            for agent in actions:
+                self._number(agent)
+        try:
+            array = np.array(chosen)
+        except ValueError:
+            raise InputError("each action should be one whole number") from None
+        return array[:, 0] if array.shape[1:] == (1,) else array
+
+    def _by_agent(self, seen: Observation) -> tuple[ByAgent, ByAgent]:
+        """Observations and infos, in fresh dicts and arrays."""
+        agents, masks = self.possible_agents, self.settings.masks
+        observations: Any = self.core.layout.flatten(seen)
+        # Copying a ready dict is the quickest way to make one.
+        common: dict[str, Any] = {"played": 1, "committed": 0, **self.core.scores()}
+        if masks == "info":
+            common["action_mask"] = None
+        infos = list(map(dict.copy, repeat(common, len(agents))))
+        for number in np.flatnonzero(~seen.played).tolist():
+            infos[number]["played"] = 0
+        for number in np.flatnonzero(seen.committed).tolist():
+            infos[number]["committed"] = 1
+        if masks == "info":
+            for info, mask in zip(infos, seen.mask.copy(), strict=True):
+                info["action_mask"] = mask
+        elif masks == "observation":
+            observations = [
+                {"observation": row, "action_mask": mask}
+                for row, mask in zip(observations, seen.mask.copy(), strict=True)
+            ]
+        return dict(zip(agents, observations, strict=True)), dict(zip(agents, infos, strict=True))
+
+    def _require_observation_memory(self) -> None:
+        core = self.core
+        require_memory(
+            core.n_agents * (12 * core.layout.size + 1000),
+            f"the observation of n_agents={core.n_agents} with observe={self.settings.observe} "
+            f"and max_neighbours={core.max_neighbours}",
+        )

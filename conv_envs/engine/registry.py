@@ -1,0 +1,26 @@
+"""The installed games, by name."""
+
+from functools import cache
+from importlib.metadata import entry_points
+
+from conv_envs.engine.spec import GameSpec
+from conv_envs.validation import InputError, unknown
+
+GROUP = "convention_zoo.games"
+
+
+def game_names() -> list[str]:
+    return sorted(entry_points(group=GROUP).names)
+
+
+@cache
+def find_game(name: str) -> GameSpec:
+    points = entry_points(group=GROUP, name=name)
+    if not points:
+        raise unknown("game", name, game_names())
+    if len(targets := sorted({point.value for point in points})) > 1:
+        raise InputError(f"two packages have a game named {name!r}: {' and '.join(targets)}")
+    game = points[name].load()
+    if not isinstance(game, GameSpec) or game.name != name:
+        raise InputError(f"the entry point {targets[0]} should be a GameSpec named {name!r}")
+    return game

@@ -1,0 +1,72 @@
+"""The part of a game that is its own: who meets whom, what they earn, and what they see."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from conv_envs.engine import metrics
+from conv_envs.engine.metrics import Leader
+from conv_envs.engine.observation import constant
+from conv_envs.network import Network
+from conv_envs.rng import Stream
+
+
+class Rules(ABC):
+    """One run of a game, on arrays with the agent as first axis. The `World` makes one each reset.
+
+    Draw from `rng`, or in compiled code from `stream`. Never change an array once it is handed out.
+    """
+
+    def __init__(self, settings: Any, network: Network, rng: np.random.Generator) -> None:
+        self.settings, self.network, self.rng = settings, network, rng
+        self.n_agents = network.n_agents
+        self.n_concepts, self.n_actions = settings.shape
+        self.stream = Stream(rng)
+        self.concept = constant(np.zeros(self.n_agents, np.int32))  # what each agent faces next
+
+    @abstractmethod
+    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Play one round. Returns each agent's reward, and whether it was in a game."""
+
+    @abstractmethod
+    def conventions(self) -> np.ndarray:
+        """A copy of what each agent was seen to use for each concept: int32 (agents, concepts).
+
+        It is -1 where nothing has been seen, and changes only at the end of a unit of time.
+        """
+
+    @abstractmethod
+    def gist(self, concept: np.ndarray) -> np.ndarray:
+        """The share of each agent's neighbours that use each action for its `concept`."""
+
+    @abstractmethod
+    def efficacy(self) -> float:
+        """The share of matches in the last whole unit of time."""
+
+    def mask(self) -> np.ndarray | None:
+        """int8 (agents, actions), with 1 where the next action is allowed. None allows all."""
+        return None
+
+    def own_blocks(self) -> dict[str, np.ndarray]:
+        """The fields of the next `Observation` that only this game can fill."""
+        return {}
+
+    def leader(self, measured: np.ndarray) -> Leader:
+        """The commonest of `conventions()` among the agents marked in `measured`."""
+        return metrics.leader(self.conventions(), measured)
+
+    def bars(self, convention: tuple[int, ...]) -> bool:
+        """Whether the rules forbid this choice, so that it is no convention however common."""
+        return False
+
+    def metrics(self, convention: tuple[int, ...]) -> dict[str, float]:
+        """The game's own figures, while `convention` leads. Its `GameSpec` lists their names."""
+        return {}
+
+    def committed(self, agents: np.ndarray, choice: tuple[int, ...]) -> None:  # noqa: B027
+        """From now on, the world plays `choice` for these agents."""
+
+    def rewired(self, network: Network) -> None:
+        """The network has changed."""
+        self.network = network

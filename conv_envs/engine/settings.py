@@ -1,0 +1,182 @@
+"""The keywords that all games share: each with its default, its range and its line of help."""
+
+import csv
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from conv_envs.validation import Checked, Count, Index, Real, Several, Share
+
+GENERATORS = ("random", "small-world", "scale-free", "ring", "complete")
+
+
+def _items(value: Any) -> Any:
+    """Take "a,b" with CSV's quoting, as a command line gives it, or a lone item, for a sequence."""
+    if isinstance(value, str):
+        rows = csv.reader(value.splitlines(), skipinitialspace=True)
+        return [item.strip() for row in rows for item in row if item.strip()]
+    return [value] if isinstance(value, int | np.integer) else value
+
+
+def _rows(value: Any) -> Any:
+    """Take "4,0;3,3" for a matrix."""
+    return [_items(row) for row in value.split(";")] if isinstance(value, str) else value
+
+
+Listed, Rows = BeforeValidator(_items), BeforeValidator(_rows)
+Payoff = Annotated[Real, Field(ge=-1e9, le=1e9)]
+Weight = Annotated[Real, Field(ge=0, le=1e18)]
+Block = Literal["gist", "values", "neighbour_values", "neighbour_payoffs"]
+
+
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    """A game's keyword, which is also a flag and a study's key. `limits` are pydantic's."""
+    return Field(default, description=description, **limits)
+
+
+class GameSettings(Checked):
+    """What all games share. A game's subclass adds its own keywords, and gives `shape`."""
+
+    network: Any = setting("random", f"{', '.join(GENERATORS)}, or a network file")
+    columns: Annotated[tuple[str | int, ...], Listed] | None = setting(
+        None, "the two id columns of a network file, by name or counted from 1"
+    )
+    n_agents: Several = setting(500, "size of a generated network")
+    mean_degree: Count = setting(20, "mean degree of a generated network")
+    rewire: Share = setting(0.5, "share of a small world's edges that are rewired")
+    measure: Literal["largest", "all"] = setting(
+        "largest", "measure adoption in the largest component, or among all agents"
+    )
+    observe: Annotated[tuple[Block, ...], Listed] = setting((), "observation blocks")
+    max_neighbours: Count | None = setting(None, "slots in the per-neighbour blocks")
+    masks: Literal["info", "observation", "off"] = setting("info", "where the action mask travels")
+    max_cycles: Count = setting(5000, "rounds until truncation")
+    render_mode: Literal["ansi", "rgb_array", "human"] | None = setting(None, "how to render")
+    committed_share: Share = setting(0.0, "share of agents that are committed")
+    committed_agents: Annotated[tuple[Any, ...], Listed] = setting(
+        (), "labels of the committed agents, in place of a share"
+    )
+    committed_placement: Literal["random", "degree"] = setting(
+        "random", "place a committed share at random, or on the highest degrees"
+    )
+    committed_from: Index | Literal["convention"] = setting(
+        0, "the time at which they commit, or 'convention': once one has formed"
+    )
+    committed_threshold: Share = setting(0.9, "the adoption at which 'convention' has formed")
+    committed_hold: Index = setting(50, "how long that convention must have held")
+    committed_choice: Annotated[tuple[Index, ...], Listed] | None = setting(
+        None, "their action, or their word for each concept; by default a rival of the leader"
+    )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(concepts, actions): the shape of one agent's table."""
+        raise NotImplementedError
+
+    @property
+    def rounds_per_unit(self) -> int:
+        """Rounds in the game's unit of time."""
+        return 1
+
+    @property
+    def sizes(self) -> str:
+        """The settings behind `shape`, for messages."""
+        return f"(concepts, actions)={self.shape}"
+
+    @property
+    def shows_concept(self) -> bool:
+        """Whether an agent's observation begins with its concept."""
+        return self.shape[0] > 1
+
+    @property
+    def bars_actions(self) -> bool:
+        """Whether the mask ever bars an action."""
+        return False
+
+    def idle(self) -> dict[str, str]:
+        """The settings that do nothing beside the others, each with what it would need."""
+        network = self.network
+        generated = isinstance(network, str) and network in GENERATORS
+        committed = bool(self.committed_share or self.committed_agents)
+        minority = "committed_share or committed_agents"
+        rules = [
+            (["n_agents"], generated, "a generated network"),
+            (
+                ["mean_degree"],
+                generated and network != "complete",
+                "a generated, incomplete network",
+            ),
+            (["rewire"], network == "small-world", "network=small-world"),
+            (["columns"], not generated, "a network file"),
+            (["committed_placement"], self.committed_share, "committed_share"),
+            (["committed_from", "committed_choice"], committed, minority),
+            (
+                ["committed_threshold", "committed_hold"],
+                committed and self.committed_from == "convention",
+                f"committed_from=convention, and {minority}",
+            ),
+            (
+                ["max_neighbours"],
+                {"neighbour_values", "neighbour_payoffs"} & set(self.observe),
+                "the block neighbour_values or neighbour_payoffs",
+            ),
+        ]
+        return {name: needs for names, applies, needs in rules if not applies for name in names}
+
+    def chance_of_winning(self) -> float | None:
+        """How often a given convention would emerge if nobody were committed to it, if known."""
+        return None
+
+    @field_validator("network")
+    @classmethod
+    def _network_kind(cls, network: Any) -> Any:
+        if isinstance(network, str | PurePath):
+            return network
+        from conv_envs.network import Network
+
+        if not isinstance(network, Network):
+            import networkx
+
+            if not isinstance(network, networkx.Graph):
+                raise ValueError(f"should be {', '.join(GENERATORS)}, a path or a networkx graph")
+        return network
+
+    @field_validator("observe")
+    @classmethod
+    def _blocks_once(cls, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+        return tuple(sorted(set(blocks)))
+
+    @model_validator(mode="after")
+    def _commitment_fits(self) -> Self:
+        if self.committed_share and self.committed_agents:
+            raise ValueError("give committed_share or committed_agents, not both")
+        concepts, actions = self.shape
+        choice = self.committed_choice
+        if choice is not None and (len(choice) != concepts or max(choice) >= actions):
+            raise ValueError(
+                f"committed_choice should be {concepts} number(s) from 0 to {actions - 1} "
+                f"(got {list(choice)})"
+            )
+        return self
+
+
+class ActionSettings(GameSettings):
+    """For games with one concept, such as those on `ActionRules`."""
+
+    observe: Annotated[tuple[Block, ...], Listed] = setting(("gist",), "observation blocks")
+    n_actions: Several = setting(2, "actions to choose from")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1, self.n_actions
+
+    @property
+    def sizes(self) -> str:
+        return f"n_actions={self.n_actions}"
+
+
+def require_square(name: str, rows: tuple[tuple[float, ...], ...], side: str, size: int) -> None:
+    if len(rows) != size or any(len(row) != size for row in rows):
+        raise ValueError(f"{name} should have {side}={size} rows of {size} numbers")

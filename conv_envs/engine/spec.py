@@ -1,0 +1,42 @@
+"""What the rest of the library needs to know of a game."""
+
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from conv_envs.engine.settings import Block, GameSettings
+
+if TYPE_CHECKING:
+    from conv_envs.engine.rules import Rules
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    """A game. An entry point in the group `convention_zoo.games` makes it known by its name."""
+
+    name: str
+    summary: str  # one sentence, for the command line's help
+    settings: type[GameSettings]
+    rules: "type[Rules] | str"  # or "module:Class", so that reading the settings imports no Numba
+
+    time_unit: str = "step"
+    convention: str = "action"  # what agents come to agree on, as summaries call it
+    # What adoption can be measured on, the default first.
+    measures: tuple[Literal["actions", "policy"], ...] = ("actions", "policy")
+    metrics: tuple[str, ...] = ()  # the names that `Rules.metrics` gives
+    blocks: tuple[Block, ...] = ("gist", "values", "neighbour_values")  # what agents may observe
+    # Whether partners choose at the same time, so that the gist after a round explains its rewards.
+    # Otherwise they answer as the gist before it showed.
+    simultaneous: bool = True
+
+    default_learner: str = "q"
+    learner_defaults: Mapping[str, Any] = field(default_factory=dict)  # by parameter
+    test_settings: Mapping[str, Any] = field(default_factory=dict)  # a tiny game, for the checks
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def rules_type(self) -> "type[Rules]":
+        return pkgutil.resolve_name(self.rules) if isinstance(self.rules, str) else self.rules

@@ -1,0 +1,245 @@
+"""A game on arrays: `env.core`. It owns the network, the rules and whatever changes them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conv_envs.engine.board import Board, checked_tables
+from conv_envs.engine.changes import Change, Commit, Process, Rewire
+from conv_envs.engine.commitment import Commitment
+from conv_envs.engine.metrics import Leader
+from conv_envs.engine.network_source import NetworkSource
+from conv_envs.engine.observation import Layout, Observation, constant
+from conv_envs.engine.settings import GameSettings
+from conv_envs.engine.spec import GameSpec
+from conv_envs.jit import kernel
+from conv_envs.network import Network
+from conv_envs.rng import Purpose, Seed, generator
+from conv_envs.validation import InputError, require_memory
+
+
+class World:
+    """Every array has the agent as first axis. It plays on for as long as it is stepped."""
+
+    # A generated network exists from the first reset. The two differ once the world is rewired.
+    network: Network
+    starting_network: Network
+
+    def __init__(self, game: GameSpec, settings: GameSettings) -> None:
+        for block in {*settings.observe} - {*game.blocks}:
+            raise InputError(f"observe: the {game.name} game has no {block} block")
+        self.game, self.settings = game, settings
+        self.source = NetworkSource(settings)
+        self.n_agents = self.source.n_agents
+        self.n_concepts, self.n_actions = settings.shape
+        self.max_neighbours = settings.max_neighbours or self.source.most_neighbours
+        self.round = 0
+        self._rules_type = game.rules_type
+        self._rng: np.random.Generator | None = None
+        self.is_reset = False
+        self._shows_tables = not {"values", "neighbour_values"}.isdisjoint(settings.observe)
+        self._require_memory()
+        self.source.require_labels(settings.committed_agents)
+        if self.source.given is not None:
+            self._require_slots(self.source.given)
+            self.network = self.starting_network = self.source.given
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.settings, self.max_neighbours)
+
+    def reset(self, seed: Seed = None) -> Observation:
+        """Begin a run. A seed redraws a generated network; None keeps it and draws on."""
+        settings = self.settings
+        if seed is not None or self._rng is None:
+            self.starting_network, self._rng = self.source.draw(seed), generator(seed, Purpose.GAME)
+        self.is_reset = False
+        self._require_slots(self.starting_network)
+        self.network, self.round = self.starting_network, 0
+        self._board = Board(self.network, settings.shape) if self._shows_tables else None
+        self._actions = np.zeros(self.n_agents, np.int32)
+        self._all_allowed = constant(np.ones((self.n_agents, self.n_actions), np.int8))
+        self._commits: list[Commit] = []
+        self._leader: Leader | None = None
+        nobody = self.committed = constant(np.zeros(self.n_agents, bool))
+        self.measured = ~nobody if settings.measure == "all" else self.network.largest_component()
+        self.rules = self._rules_type(settings, self.network, self._rng)
+        self.commitment = Commitment(settings, self.network, self.measured, self._rng)
+        self._processes: list[Process] = [self.commitment]
+        self.is_reset = True
+        self._run_processes()
+        return self._observe(nobody)
+
+    def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray]:
+        """Play one round with an action for each agent. Returns (observation, rewards)."""
+        self.require_run("step")
+        self._accept(actions)
+        for agents, choice in self._commits:
+            self._actions[agents] = np.take(choice, self.rules.concept[agents])
+        rewards, played = self.rules.play(self._actions)
+        self.round += 1
+        if self.round % self.settings.rounds_per_unit == 0:
+            self._leader = None
+            self._run_processes()
+        return self._observe(np.asarray(played, bool)), np.asarray(rewards, np.float32)
+
+    def publish(self, tables: ArrayLike, changed: np.ndarray | None = None) -> None:
+        """Show a copy of every agent's Q or R table from the next observation on.
+
+        `tables` is (agents, concepts, actions); with one concept, (agents, actions) will do.
+        `changed` is a promise that only row `changed[i]` of agent i's table is new.
+        """
+        self.require_run("publish")
+        tables = checked_tables(tables, (self.n_agents, *self.settings.shape), changed is None)
+        if self._board is not None:
+            self._board.post(tables, changed)
+
+    def apply(self, change: Change) -> None:
+        """Change the world for the rest of the run. That is allowed between units of time."""
+        call = type(change).__name__.lower()
+        self.require_run(call)
+        if self.round % self.settings.rounds_per_unit:
+            raise InputError(f"{call}() is allowed only between {self.game.time_unit}s")
+        match change:
+            case Commit():
+                self._commit(change)
+            case Rewire():
+                self._rewire(change)
+
+    def probe(self, concept: int) -> Observation:
+        """What every agent would see now if this were its concept and no action were barred."""
+        self.require_run("probe")
+        if not 0 <= concept < self.n_concepts:
+            raise InputError(f"concept should be from 0 to {self.n_concepts - 1} (got {concept})")
+        concepts = np.full(self.n_agents, concept, np.int32)
+        return self._view(concepts, self._all_allowed, self.network.degree > 0)
+
+    def leader(self) -> Leader:
+        """The commonest of `rules.conventions()` among the measured agents."""
+        if self._leader is None:
+            self._leader = self.judged(self.rules.leader(self.measured))
+        return self._leader
+
+    def judged(self, leader: Leader) -> Leader:
+        """`leader`, marked as barred if the rules don't let it be a convention."""
+        return leader._replace(barred=True) if self.rules.bars(leader.convention) else leader
+
+    def scores(self) -> dict[str, float]:
+        """The figures that infos carry."""
+        leader = self.leader()
+        # Where a run's adoption is never that of the choices seen, theirs gets another name.
+        adoption = "adoption" if "actions" in self.game.measures else "spoken_adoption"
+        own = self.rules.metrics(leader.convention)
+        return {adoption: leader.adoption, **own, "efficacy": self.rules.efficacy()}
+
+    def state(self) -> np.ndarray:
+        """Each agent's concept, if agents see it, and its conventions: one-hot, flat, float32."""
+        self.require_run("state")
+        parts = [_one_hot(self.rules.conventions(), self.n_actions).reshape(self.n_agents, -1)]
+        if self.settings.shows_concept:
+            parts.insert(0, _one_hot(self.rules.concept, self.n_concepts))
+        return np.hstack(parts).ravel()
+
+    @property
+    def state_size(self) -> int:
+        return self.n_agents * self.n_concepts * (self.settings.shows_concept + self.n_actions)
+
+    def described_settings(self) -> dict[str, Any]:
+        """The settings by name, with a given network as it was loaded: its source may change."""
+        return dict(self.settings) | {"network": self.source.given or self.settings.network}
+
+    def require_run(self, call: str) -> None:
+        if not self.is_reset:
+            raise InputError(f"{call}() needs a run in progress: call reset() first")
+
+    def _run_processes(self) -> None:
+        for process in self._processes:
+            if process.waiting:
+                time = self.round // self.settings.rounds_per_unit
+                if change := process.after(time, self.leader() if time else None):
+                    self.apply(change)
+
+    def _commit(self, commit: Commit) -> None:
+        committed = self.committed.copy()
+        committed[commit.agents] = True
+        self.committed, self.measured = constant(committed), self.measured & ~committed
+        self._commits.append(commit)
+        self._leader = None
+        self.rules.committed(*commit)
+        if self._board is not None:
+            self._board.silence(commit.agents)
+
+    def _rewire(self, rewire: Rewire) -> None:
+        network = self.network.rewired(*rewire)
+        if network.n_edges == 0:
+            raise InputError("rewire() should leave at least one edge")
+        self._require_slots(network)
+        self.network = network
+        self.rules.rewired(network)
+        if self._board is not None:
+            self._board.rewired(network)
+
+    def _observe(self, played: np.ndarray) -> Observation:
+        mask = self.rules.mask()
+        if mask is None or self.settings.masks == "off":
+            mask = self._all_allowed
+        return self._view(self.rules.concept.copy(), mask, played)
+
+    def _view(self, concept: np.ndarray, mask: np.ndarray, played: np.ndarray) -> Observation:
+        observe, blocks = self.settings.observe, self.rules.own_blocks()
+        if "gist" in observe:
+            blocks = blocks | {"gist": self.rules.gist(concept)}
+        if self._board is not None:
+            blocks = blocks | self._board.blocks(observe, concept)
+        return Observation(concept, mask, played, self.committed, self.network.offsets, **blocks)
+
+    def _accept(self, actions: ArrayLike) -> None:
+        """Check the actions, and copy them to where no caller can change them."""
+        try:
+            actions = np.asarray(actions)
+        except ValueError:  # ragged
+            actions = np.asarray(actions, object)
+        if actions.shape != (self.n_agents,) or actions.dtype.kind not in "iu":
+            raise InputError(
+                f"actions should be {self.n_agents} whole numbers, one for each agent "
+                f"(got {actions.dtype} of shape {actions.shape})"
+            )
+        if not _copy_if_in_range(actions, self.n_actions, self._actions):
+            agent = np.flatnonzero((actions < 0) | (actions >= self.n_actions))[0]
+            raise InputError(
+                f"the action of agent_{agent} should be from 0 to {self.n_actions - 1} "
+                f"(got {actions[agent]})"
+            )
+
+    def _require_slots(self, network: Network) -> None:
+        padded = not {"neighbour_values", "neighbour_payoffs"}.isdisjoint(self.settings.observe)
+        if padded and (most := network.degree.max()) > self.max_neighbours:
+            raise InputError(
+                f"max_neighbours should be at least the largest degree, {most} "
+                f"(got {self.max_neighbours})"
+            )
+
+    def _require_memory(self) -> None:
+        concepts, actions = self.settings.shape
+        entries, observe = 2 * self.source.n_edges, self.settings.observe
+        cells = self.n_agents * (4 * concepts + 6 * actions + 16) + entries
+        cells += self._shows_tables * self.n_agents * concepts * actions
+        cells += ("neighbour_values" in observe) * 2 * entries * (actions + 4)
+        sizes = f"n_agents={self.n_agents} with {self.settings.sizes}, observe={observe}"
+        require_memory(4 * cells, sizes)
+
+
+@kernel(checked=False)
+def _copy_if_in_range(actions: np.ndarray, n_actions: int, target: np.ndarray) -> bool:
+    outside = 0
+    for i in range(len(target)):
+        outside += (actions[i] < 0) | (actions[i] >= n_actions)
+        target[i] = actions[i]
+    return outside == 0
+
+
+def _one_hot(choices: np.ndarray, size: int) -> np.ndarray:
+    """A new last axis of `size` zeros with a 1 at the choice; all zeros for a choice of -1."""
+    return (choices[..., None] == np.arange(size)).astype(np.float32)

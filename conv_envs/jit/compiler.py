@@ -1,0 +1,81 @@
+"""Compiling a function with Numba, and keeping the result for the next process."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+from conv_envs.jit.cache import KernelCache
+
+# Marks a number as one that never counts from the end of an array, which spares the test for it.
+index: Any = np.uint32
+
+_OUR_FOLDERS = [
+    Path(__file__).parents[2] / name for name in ("conv_envs", "conv_agents", "baselines")
+]
+_fingerprints = {__name__: zlib.crc32(Path(__file__).read_bytes())}
+
+
+def kernel(function: Callable[..., Any] | None = None, *, checked: bool = True) -> Any:
+    """Compile a function. Leave indices unchecked only where no caller can make them wrong."""
+    if function is None:
+        return partial(kernel, checked=checked)
+    return compiled(function, boundscheck=checked)
+
+
+def helper(function: Callable[..., Any] | None = None, *, checked: bool = True) -> Any:
+    """Compile a step of a loop over agents into its callers."""
+    if function is None:
+        return partial(helper, checked=checked)
+    # Ours never make an array, and without that Numba need not count references.
+    return compiled(function, boundscheck=checked, forceinline=True, _nrt=not is_ours(function))
+
+
+def compiled(function: Callable[..., Any], *inlined: Callable[..., Any], **options: Any) -> Any:
+    """`function` as Numba compiles it. `inlined` are the functions in its closure.
+
+    Only our own code is cached. Numba freezes global values into what it compiles, and no checksum
+    of a user's file shows that one of those has changed.
+    """
+    sources = (function, *inlined)
+    ours = all(map(is_ours, sources))
+    if ours:
+        # Numba notices edits to a kernel's own file only. It names the cache file after the
+        # function, so a fingerprint in the name retires the cache when a helper elsewhere changes.
+        function.__qualname__ += "".join(f"_{fingerprint(source):08x}" for source in sources)
+    result: Any = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+    )
+    if ours:
+        with suppress(RuntimeError):  # no writable cache folder
+            result._cache = KernelCache(function)
+    return result
+
+
+def is_ours(function: Callable[..., Any]) -> bool:
+    return any(map(Path(function.__code__.co_filename).is_relative_to, _OUR_FOLDERS))
+
+
+def fingerprint(function: Callable[..., Any]) -> int:
+    """A checksum of the function's file and of every compiled module that the file imports."""
+    module = function.__module__
+    if module not in _fingerprints:
+        used = {
+            getattr(value, "__module__", None) or getattr(value, "__name__", None)
+            for value in function.__globals__.values()
+        }
+        upstream = sorted(value for name, value in _fingerprints.items() if name in used)
+        source = Path(function.__code__.co_filename).read_bytes()
+        _fingerprints[module] = zlib.crc32(source + repr(upstream).encode())
+    return _fingerprints[module]
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """A step written in LLVM's own terms. Callers leave out its first argument."""
+    fingerprint(function)
+    return numba.extending.intrinsic(function)

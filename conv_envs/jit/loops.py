@@ -1,0 +1,88 @@
+"""A method written for one agent, compiled into a loop over all of them."""
+
+import dis
+from collections import namedtuple
+from collections.abc import Callable
+from functools import cached_property, partial, wraps
+from itertools import pairwise
+from typing import Any
+
+from conv_envs.jit.compiler import compiled, helper, index
+from conv_envs.jit.threading import in_parts
+
+# Given the type of `self` and the compiled method, gives `loop(first, last, attributes, ...)`.
+LoopFactory = Callable[[Any, Any], Callable[..., None]]
+
+
+def per_agent(
+    method: Callable[..., None] | None = None, *, checked: bool = True, in_order: bool = False
+) -> Any:
+    """Turn `method(self, i, ...)` into `method(self, ...)`, which runs it for each agent i.
+
+    It is compiled, so it can read those attributes of `self` that are arrays, numbers or tuples of
+    them, and write into the arrays. Unless it is `in_order`, a large population is split among
+    threads, and it must write only to agent i's rows. `self.n_agents` is the number of agents.
+    """
+    if method is None:
+        return partial(per_agent, checked=checked, in_order=in_order)
+    loop = AgentLoop(method, _each_agent, checked, in_order)
+
+    @wraps(method)
+    def for_all_agents(self: Any, *arguments: Any) -> None:
+        loop(self, arguments)
+
+    return for_all_agents
+
+
+def _each_agent(self_type: Any, method: Any) -> Callable[..., None]:
+    def loop(first: int, last: int, attributes: tuple, arguments: tuple) -> None:
+        self = self_type(*attributes)
+        for i in range(index(first), index(last)):
+            method(self, i, *arguments)
+
+    return loop
+
+
+class AgentLoop:
+    """Compiles on first use. In compiled code, `self` is a named tuple of the attributes read."""
+
+    def __init__(
+        self,
+        method: Callable[..., Any],
+        factory: LoopFactory,
+        checked: bool = True,
+        in_order: bool = False,
+    ) -> None:
+        self._method, self._factory = method, factory
+        self._checked, self._in_order = checked, in_order
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._method, self._factory, self._checked, self._in_order)
+
+    def __call__(self, owner: Any, *arguments: Any) -> None:
+        attributes = tuple([getattr(owner, name) for name in self._names])
+        if self._in_order:
+            self._loop(0, owner.n_agents, attributes, *arguments)
+        else:
+            in_parts(self._loop, owner.n_agents, attributes, *arguments)
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        """The `name` of each `self.name` in the method."""
+        own = self._method.__code__.co_varnames[0]
+        names = [
+            use.argval
+            for load, use in pairwise(dis.get_instructions(self._method))
+            # From Python 3.13, one instruction may load two variables.
+            if own in (load.argval[-1:] if isinstance(load.argval, tuple) else [load.argval])
+            and use.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        ]
+        return tuple(dict.fromkeys(["n_agents", *names]))
+
+    @cached_property
+    def _loop(self) -> Any:
+        self_type: Any = namedtuple("self", self._names, rename=True)  # type: ignore[misc]
+        self_type._fields = self._names  # a named tuple refuses private names, and Numba doesn't
+        loop = self._factory(self_type, helper(self._method, checked=self._checked))
+        loop.__qualname__ = f"loop_of_{self._method.__qualname__}"
+        return compiled(loop, self._method, _nrt=False)

@@ -1,0 +1,50 @@
+"""Asks for memory before a loop needs it.
+
+Each agent's round touches one short row of a large table, in no pattern that a processor can
+foresee. A prefetch changes no result and can't fault, wherever it points.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from conv_envs.jit.compiler import intrinsic
+
+AHEAD = 16  # agents
+
+
+@intrinsic
+def fetch(typing: Any, array: Any, i: Any, j: Any) -> Any:
+    """Fetch `array[i, j]`: a number, or both ends of a row."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        _fetch(context, builder, array, *arguments)
+
+    return types.void(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def fetch_rows(typing: Any, items: Any, i: Any, concept: Any) -> Any:
+    """Fetch `table[i, concept]` of each (agents, concepts, actions) table in a tuple."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        for place, kind in enumerate(items):
+            if getattr(kind, "ndim", 0) == 3:
+                _fetch(context, builder, kind, builder.extract_value(arguments[0], place), *arguments[1:])
+
+    return types.void(items, types.int64, types.int64), generate
+
+
+def _fetch(context: Any, builder: Any, kind: Any, array: Any, i: Any, j: Any) -> None:
+    array = context.make_array(kind)(context, builder, array)
+    by_i, by_j = cgutils.unpack_tuple(builder, array.strides)[:2]
+    offset = builder.add(builder.mul(i, by_i), builder.mul(j, by_j))
+    last_byte = builder.add(offset, builder.sub(by_j, by_j.type(1)))
+    flag = cgutils.int32_t
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+    prefetch = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    for byte in (offset, last_byte)[: kind.ndim - 1]:
+        address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [byte])
+        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # to read, to keep, data

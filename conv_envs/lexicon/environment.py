@@ -1,0 +1,22 @@
+"""The lexicon game on PettingZoo's APIs."""
+
+from typing import Any
+
+from conv_envs.engine.parallel_env import GameEnv, aec_env, metadata
+from conv_envs.lexicon.spec import LEXICON
+
+
+class LexiconGameEnv(GameEnv):
+    """Each round, every agent says a word for its concept to a random neighbour.
+
+    The keywords are the fields of `conv_envs.lexicon.spec.LexiconSettings`.
+    """
+
+    metadata = metadata(LEXICON)
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(LEXICON, **settings)
+
+
+parallel_env = LexiconGameEnv
+env = aec_env(parallel_env)

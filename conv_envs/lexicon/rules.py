@@ -1,0 +1,129 @@
+"""The lexicon game's rules (sections 3 and 4 of the lexicon paper)."""
+
+import numpy as np
+
+from conv_envs.engine import metrics
+from conv_envs.engine.observation import constant
+from conv_envs.engine.rules import Rules
+from conv_envs.jit import index, per_agent
+from conv_envs.lexicon.concepts import Concepts
+from conv_envs.lexicon.spec import LexiconSettings
+from conv_envs.network import Network
+from conv_envs.rng import draw, next_bits, normal, randint
+
+# In place of the concept that an agent has given a word to in this episode.
+UNUSED, SEVERAL = -1, -2
+
+
+class LexiconRules(Rules):
+    """`lexicons` is what agents answer from: their last word for each concept, an episode ago."""
+
+    settings: LexiconSettings
+
+    def __init__(
+        self, settings: LexiconSettings, network: Network, rng: np.random.Generator
+    ) -> None:
+        super().__init__(settings, network, rng)
+        n_agents, n_words = self.n_agents, self.n_actions
+        self.lexicons = rng.integers(n_words, size=(n_agents, self.n_concepts), dtype=np.int32)
+        self._spoken = self.lexicons.copy()
+        self._concepts = Concepts(settings, n_agents, rng)
+        self.concept = self._concepts.draw()
+        self._given_to = np.full((n_agents, n_words), UNUSED, np.int32)
+        self._unmasked = np.full(n_agents, settings.homonyms)  # no word is ever barred for these
+        self._mask = np.ones((n_agents, n_words), np.int8)
+        self._rounds, self._matches, self._efficacy = 0, 0, 0.0
+        self.rewired(network)
+
+    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rewards, matched = np.empty(self.n_agents, np.float32), np.empty(self.n_agents, bool)
+        self._speak(self.stream.tick(), actions, self.settings.noise, rewards, matched)
+        self._matches += int(np.count_nonzero(matched))
+        self._rounds += 1
+        if self._rounds == self.settings.rounds_per_episode:
+            self._end_episode()
+        self.concept = self._concepts.draw()
+        if not self.settings.homonyms:
+            self._bar_words()
+        return rewards, self._speakers
+
+    def mask(self) -> np.ndarray | None:
+        return None if self.settings.homonyms else self._mask.copy()
+
+    def conventions(self) -> np.ndarray:
+        return self.lexicons.copy()
+
+    def gist(self, concept: np.ndarray) -> np.ndarray:
+        gist = np.zeros((self.n_agents, self.n_actions), np.float32)
+        self._share_out(concept, gist)
+        return gist
+
+    def efficacy(self) -> float:
+        return self._efficacy
+
+    def bars(self, convention: tuple[int, ...]) -> bool:
+        """The mask lets a word serve a second concept only once every word is in use."""
+        return not self.settings.homonyms and len(set(convention)) < min(self.settings.shape)
+
+    def metrics(self, convention: tuple[int, ...]) -> dict[str, float]:
+        return {"specificity": metrics.specificity_of_words(convention)}
+
+    def committed(self, agents: np.ndarray, choice: tuple[int, ...]) -> None:
+        self.lexicons[agents] = self._spoken[agents] = choice
+        self._unmasked[agents] = True
+
+    def rewired(self, network: Network) -> None:
+        super().rewired(network)
+        self._offsets, self._neighbours = network.offsets, network.neighbours
+        self._speakers = constant(network.degree > 0)
+
+    def _end_episode(self) -> None:
+        self._efficacy = self._matches / (self._rounds * int(np.count_nonzero(self._speakers)))
+        self._rounds = self._matches = 0
+        np.copyto(self.lexicons, self._spoken)
+        self._given_to.fill(UNUSED)
+
+    @per_agent(checked=False)
+    def _speak(
+        self,
+        i: int,
+        tick: int,
+        words: np.ndarray,
+        noise: float,
+        rewards: np.ndarray,
+        matched: np.ndarray,
+    ) -> None:
+        """Only the speaker is paid. A barred word fails, and isn't recorded."""
+        s, word = index(self.concept[i]), index(words[i])
+        degree = self._offsets[i + 1] - self._offsets[i]
+        if degree == 0:
+            matched[i], rewards[i] = False, 0
+            return
+        allowed = (self._mask[i, word] != 0) | self._unmasked[i]
+        if allowed:
+            owner = self._given_to[i, word]
+            self._given_to[i, word] = s if (owner == UNUSED) | (owner == s) else SEVERAL
+            self._spoken[i, s] = word
+        bits = draw(tick, i)
+        listener = index(self._neighbours[self._offsets[i] + randint(bits, degree)])
+        matched[i] = allowed & (self.lexicons[listener, s] == word)
+        rewards[i] = 2 * matched[i] - 1 + noise * normal(next_bits(bits))
+
+    @per_agent(checked=False)
+    def _bar_words(self, i: int) -> None:
+        """Bar the paper's set RA: the words given to other concepts. If that is all, bar none."""
+        s, owners, mask, any_free = self.concept[i], self._given_to[i], self._mask[i], False
+        for word in range(len(mask)):
+            free = (owners[word] == UNUSED) | (owners[word] == s)
+            mask[word], any_free = free, any_free | free
+        if not any_free:
+            for word in range(len(mask)):
+                mask[word] = 1
+
+    @per_agent(checked=False)
+    def _share_out(self, i: int, concept: np.ndarray, gist: np.ndarray) -> None:
+        around, shares = self._neighbours[self._offsets[i] : self._offsets[i + 1]], gist[i]
+        for j in around:
+            shares[self.lexicons[j, concept[i]]] += 1
+        for word in range(len(shares)):
+            shares[word] = shares[word] / len(around) if len(around) else 1 / len(shares)

@@ -1,0 +1,126 @@
+"""Random numbers: one root seed split into streams, and counter-based draws for kernels.
+
+A draw is a pure function of (stream, round, agent), so it doesn't depend on which thread makes
+it or in what order. The mixing function is SplitMix64's (Steele, Lea and Flood, 2014).
+"""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+
+from conv_envs.jit import helper
+from conv_envs.validation import InputError
+
+Seed = int | np.integer | None
+Bits = np.uint64  # 64 random bits, which serve one decision
+
+
+class Purpose(IntEnum):
+    NETWORK = 0
+    GAME = 1
+    LEARNER = 2
+    POLICY = 3
+
+
+def check_seed(seed: Seed) -> int | None:
+    if seed is None:
+        return None
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed should be a whole number from 0 up, or None (got {seed!r})")
+    return int(seed)
+
+
+def generator(seed: Seed, purpose: Purpose, branch: int = 0) -> np.random.Generator:
+    """The part of a root seed that serves one purpose."""
+    sequence = np.random.SeedSequence(check_seed(seed), spawn_key=(int(purpose), branch))
+    return np.random.default_rng(sequence)
+
+
+class Stream:
+    """Hands each call of a kernel a new tick, from which `draw` makes every agent's bits."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._tick = int(rng.integers(2**61, 2**62))
+
+    def tick(self) -> int:
+        self._tick += 1
+        return self._tick
+
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@helper
+def _mix(bits: Bits) -> Bits:
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@helper
+def draw(tick: int | Bits, agent: int) -> Bits:
+    """64 random bits."""
+    return _mix(_mix(np.uint64(tick) * _GOLDEN) + np.uint64(agent) * _GOLDEN)
+
+
+@helper
+def next_bits(bits: Bits) -> Bits:
+    """Fresh bits, for the next decision of the same agent."""
+    return _mix(bits + _GOLDEN)
+
+
+@helper
+def uniform(bits: Bits) -> float:
+    """A number in [0, 1)."""
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@helper
+def randint(bits: Bits, count: int) -> int:
+    """One of 0, 1, ..., count - 1."""
+    scaled = (bits >> np.uint64(32)) * np.uint64(count)
+    return np.int64(scaled >> np.uint64(32))  # type: ignore[return-value]
+
+
+def _ziggurat(layers: int = 256, tail: float = 3.654152885361009) -> np.ndarray:
+    """Right edges of equal-area layers under exp(-x²/2), from the base up."""
+    height = math.exp(-(tail**2) / 2)
+    area = tail * height + math.sqrt(math.pi / 2) * math.erfc(tail / math.sqrt(2))
+    edges = [area / height, tail]
+    while len(edges) < layers:
+        height += area / edges[-1]
+        edges.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*edges, 0.0])
+
+
+_EDGE = _ziggurat()
+_HEIGHT = np.exp(-(_EDGE**2) / 2)
+
+
+@helper
+def normal(bits: Bits) -> float:
+    """A standard normal number, by Marsaglia and Tsang's ziggurat: 99% need no logarithm."""
+    while True:
+        layer = np.int64(bits & np.uint64(255))
+        x = (2 * uniform(bits) - 1) * _EDGE[layer]
+        if abs(x) < _EDGE[layer + 1]:
+            return x
+        bits = next_bits(bits)
+        if layer == 0:
+            return math.copysign(_beyond(_EDGE[1], bits), x)
+        y = _HEIGHT[layer] + uniform(bits) * (_HEIGHT[layer + 1] - _HEIGHT[layer])
+        if y < math.exp(-x * x / 2):
+            return x
+        bits = next_bits(bits)
+
+
+@helper
+def _beyond(edge: float, bits: Bits) -> float:
+    """A normal number above `edge`."""
+    while True:
+        x = -math.log(1 - uniform(bits)) / edge
+        bits = next_bits(bits)
+        if -2 * math.log(1 - uniform(bits)) > x * x:
+            return edge + x
+        bits = next_bits(bits)
