@@ -13,3 +13,5 @@ from .network_files import load_network as load_network
 from .network_files import read_network as read_network
 from .validation import InputError as InputError
 from .version import RULES_VERSION as RULES_VERSION
+from .engine.contract import ContractError as ContractError
+from .engine.game_checks import check_game as check_game

@@ -23,6 +23,7 @@ from conv_agents import (
 from conv_agents.contract.checks import CHECKS
 from conv_agents.protocol.learner import game_of
 from conv_envs import InputError
+from conv_envs.engine.registry import find_game, game_names
 
 REGISTERED = {point.name: point for point in entry_points(group="convention_zoo.learners")}
 # At their defaults, spreading methods would hardly move in so short a run.
@@ -36,8 +37,9 @@ def everything(games):
 @pytest.mark.parametrize("name", sorted(REGISTERED))
 def test_registered_learner(name):
     learner = as_learner(REGISTERED[name].load())
-    lively = {key: LIVELY[key] for key in LIVELY.keys() & learner.defaults(learner.games[0])}
-    assert {*check_learner(learner, lively)} == everything(learner.games)
+    games = [name for name in game_names() if learner.suits(find_game(name))]
+    lively = {key: LIVELY[key] for key in LIVELY.keys() & learner.defaults(games[0])}
+    assert {*check_learner(learner, lively)} == everything(games)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_masks_shape_the_play_and_not_the_measured_policy():
     assert (obeying.convention, obeying.specificity) == ((0, 0, 0), 1 / 3)
     spoken = lexicon()
     evaluate(spoken, first_allowed, 0, hold=5)
-    assert (np.sort(spoken.core.lexicons) == [0, 1, 2]).all()
+    assert (np.sort(spoken.core.conventions()) == [0, 1, 2]).all()
 
 
 def test_coordination_measures_actions():

@@ -1,29 +1,22 @@
 """The contract suite that every bundled learner passes, for anybody's learner."""
 
 import traceback
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from conv_agents.contract.bench import Bench, Breach, Factory
+from conv_agents.contract.bench import Bench, Factory
 from conv_agents.contract.checks import CHECKS
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.one_agent import as_learner
-from conv_envs.engine.settings import SETTINGS, Block
+from conv_envs.engine.contract import ContractError, advice_for
+from conv_envs.engine.registry import find_game, game_names
+from conv_envs.engine.settings import Block
+from conv_envs.engine.spec import GameSpec
 from conv_envs.validation import InputError, unknown
 
-
-class ContractError(AssertionError):
-    """A learner broke the contract. `failures` says what to mend, by (game, check)."""
-
-    def __init__(self, name: str, failures: dict[tuple[str, str], str]) -> None:
-        lines = [f"- {check} ({game}): {advice}" for (game, check), advice in failures.items()]
-        super().__init__("\n".join([f"{name} breaks the learner contract:", *lines]))
-        self.name, self.failures = name, failures
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.name, self.failures)
+__all__ = ["ContractError", "check_learner"]
 
 
 def check_learner(
@@ -41,45 +34,43 @@ def check_learner(
     """
     for check in {*skip} - CHECKS.keys():
         raise unknown("check", check, CHECKS)
-    for game in {*(settings or ())} - SETTINGS.keys():
-        raise unknown("game", game, SETTINGS)
+    for game in {*(settings or ())} - {*game_names()}:
+        raise unknown("game", game, game_names())
     if isinstance(learner, type) or not callable(learner):
         learner = as_learner(learner)
         _require_declarations(learner)
     build = partial(learner, **(parameters or {}))
-    benches = [Bench(build, game, (settings or {}).get(game, {})) for game in SETTINGS]
+    benches = [Bench(build, find_game(game), (settings or {}).get(game, {})) for game in game_names()]
     failures: dict[tuple[str, str], str] = {}
     passed, cause, name = [], None, ""
-    for bench, sample in _suited(benches, getattr(learner, "games", None), failures):
+    for bench, sample in _suited(benches, getattr(learner, "suits", None), failures):
         name = type(sample).__name__
         for check, run_check in CHECKS.items():
             if check in skip:
                 continue
             try:
                 run_check(bench)
-                passed.append((bench.game, check))
-            except Breach as breach:
-                failures[bench.game, check] = str(breach)
+                passed.append((bench.game.name, check))
             except Exception as error:
-                failures[bench.game, check], cause = _crash(error), cause or error
-            if (bench.game, "playing") in failures:  # every other check would say the same
+                failures[bench.game.name, check], cause = advice_for(error), cause or error
+            if (bench.game.name, "playing") in failures:  # every other check would say the same
                 break
     if failures:
-        raise ContractError(name, failures) from cause
+        raise ContractError(name, failures, "learner") from cause
     return passed
 
 
 def _suited(
-    benches: list[Bench], declared: Collection[str] | None, failures: dict[tuple[str, str], str]
+    benches: list[Bench], suits: Callable[[GameSpec], bool] | None, failures: dict[tuple[str, str], str]
 ) -> Iterator[tuple[Bench, Learner]]:
     """The games that it plays. A function declares none, so there a refusal decides."""
     refusals = []
     for bench in benches:
-        env = bench.env(observe=bench.all_blocks)
+        env = bench.env(observe=bench.game.blocks)
         try:
             sample = bench.build(env)
         except InputError as refusal:
-            if declared is not None and bench.game in declared:
+            if suits is not None and suits(bench.game):
                 raise
             refusals.append(refusal)
             continue
@@ -87,12 +78,12 @@ def _suited(
             raise InputError(f"the function should return a Learner (got {sample!r:.60})")
         if not hasattr(sample, "parameters"):
             advice = "call super().__init__(env, seed, **parameters) first in __init__"
-            raise ContractError(type(sample).__name__, {(bench.game, "refusals"): advice})
-        if bench.game in sample.games:
+            raise ContractError(type(sample).__name__, {(bench.game.name, "refusals"): advice}, "learner")
+        if sample.suits(bench.game):
             bench.needs = sample.needs
             yield bench, sample
         else:
-            failures[bench.game, "refusals"] = (
+            failures[bench.game.name, "refusals"] = (
                 "it accepts a game that isn't in `games`: list it, or leave require_fit() alone"
             )
     if len(refusals) == len(benches):
@@ -101,8 +92,10 @@ def _suited(
 
 def _require_declarations(learner: type[Learner]) -> None:
     advice = []
-    for name, allowed in (("needs", get_args(Block)), ("games", tuple(SETTINGS))):
-        value = getattr(learner, name)
+    declared = {"needs": (learner.needs, get_args(Block))}
+    if learner.games is not None:
+        declared["games"] = learner.games, tuple(game_names())
+    for name, (value, allowed) in declared.items():
         if isinstance(value, str) or not {*value} <= {*allowed} or not (value or name == "needs"):
             advice.append(
                 f"`{name}` should be a tuple of some of {', '.join(allowed)}, "
@@ -113,10 +106,4 @@ def _require_declarations(learner: type[Learner]) -> None:
             f"`publishes` should be None or a kind, such as 'Q' (got {learner.publishes})"
         )
     if advice:
-        raise ContractError(learner.__name__, {("any game", "declarations"): "; ".join(advice)})
-
-
-def _crash(error: Exception) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    place = f"{frames[-1].name}(), {Path(frames[-1].filename).name} line {frames[-1].lineno}"
-    return f"{type(error).__name__} in {place}: {error}"
+        raise ContractError(learner.__name__, {("any game", "declarations"): "; ".join(advice)}, "learner")

@@ -1,7 +1,7 @@
 """The tiny games in which a learner is tried, and two ways to play them."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, get_args
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
@@ -9,55 +9,25 @@ from pettingzoo import ParallelEnv
 from conv_agents.protocol.learner import Learner
 from conv_agents.training.loop import train
 from conv_agents.training.measurement import Moment
+from conv_envs.engine.contract import awkward_network
 from conv_envs.engine.parallel_env import GameEnv
-from conv_envs.engine.registry import ENVIRONMENTS
-from conv_envs.engine.settings import Block
-from conv_envs.network import Network
+from conv_envs.engine.spec import GameSpec
 
 Factory = Callable[..., Learner]
 
 ROUNDS = 60
-N_AGENTS = 16
-# No two sizes are equal, so that a mixed-up axis shows.
-_SIZES: dict[str, dict[str, Any]] = {
-    "coordination": {"n_actions": 3, "initiator_share": 0.15},
-    "lexicon": {"n_concepts": 3, "n_words": 4, "rounds_per_episode": 6},
-}
-
-
-class Breach(Exception):
-    """A check failed. The message says what to mend."""
-
-
-def require(holds: object, advice: str) -> None:
-    if not holds:
-        raise Breach(advice)
-
-
-def same(one: Iterable[Any], other: Iterable[Any]) -> bool:
-    return all(np.array_equal(a, b) for a, b in zip(one, other, strict=True))
-
-
-def _network() -> Network:
-    """A ring with a hub, and one agent with no neighbours."""
-    ring = range(N_AGENTS - 1)
-    edges = [(i, (i + 1) % len(ring)) for i in ring] + [(0, i) for i in ring[2:-1:2]]
-    return Network(range(N_AGENTS), *np.array(edges).T)
 
 
 class Bench:
     """One game, showing only the blocks that the learner declares."""
 
-    def __init__(self, build: Factory, game: str, settings: Mapping[str, Any]) -> None:
+    def __init__(self, build: Factory, game: GameSpec, settings: Mapping[str, Any]) -> None:
         self.build, self.game = build, game
         self.needs: tuple[str, ...] = ()
-        self.all_blocks = [
-            block for block in get_args(Block) if (game, block) != ("lexicon", "neighbour_payoffs")
-        ]
-        self._settings = {"network": _network(), **_SIZES[game], **settings}
+        self._settings = {"network": awkward_network(), **game.test_settings, **settings}
 
     def env(self, **changes: Any) -> GameEnv:
-        return ENVIRONMENTS[self.game](**{"observe": self.needs, **self._settings, **changes})
+        return GameEnv(self.game, **{"observe": self.needs, **self._settings, **changes})
 
     def trained(
         self, seed: int = 0, learner: Learner | None = None, env: ParallelEnv | None = None

@@ -1,18 +1,17 @@
 """The clauses of the contract. Each takes a `Bench`, and raises `Breach` with what to mend."""
 
-import random
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any
 
 import cloudpickle
 import numpy as np
 from pettingzoo.utils import BaseParallelWrapper
 
-from conv_agents.contract.bench import ROUNDS, Bench, Breach, Run, require, same
+from conv_agents.contract.bench import ROUNDS, Bench, Run
 from conv_agents.mixed import Mixed
 from conv_agents.protocol import answers
 from conv_agents.teacher_student import TeacherStudent
+from conv_envs.engine.contract import Breach, require, require_own_generator, same
 from conv_envs.validation import InputError
 
 CHECKS: dict[str, Callable[[Bench], None]] = {}
@@ -35,7 +34,7 @@ def playing(bench: Bench) -> None:
     except Exception as error:
         if isinstance(error, AttributeError) and error.name in ("rng", "policy_rng", "network"):
             raise Breach("call super().reset(network) first in reset()") from None
-        for block in sorted({*bench.all_blocks} - {*bench.needs}):
+        for block in sorted({*bench.game.blocks} - {*bench.needs}):
             if _plays_with(bench, block):
                 raise Breach(f"it reads the {block!r} block: add that to `needs`") from None
         raise
@@ -82,15 +81,7 @@ def refusals(bench: Bench) -> None:
 
 @_check
 def global_generators(bench: Bench) -> None:
-    def states() -> list[Any]:
-        return [*np.random.get_state(), random.getstate()[1]]  # noqa: NPY002
-
-    before = states()
-    bench.trained()
-    require(
-        same(before, states()),
-        "it uses the global generator of numpy.random or random: draw from self.rng",
-    )
+    require_own_generator(bench.trained)
 
 
 @_check
@@ -156,7 +147,7 @@ def measuring(bench: Bench) -> None:
 @_check
 def masks(bench: Bench) -> None:
     run = Run(bench)
-    if not run.learner.obeys_masks or bench.game != "lexicon":
+    if not run.learner.obeys_masks or not run.env.settings.bars_actions:
         return
     for _ in range(5 * ROUNDS):  # long enough to see exploration at a rate of 1%
         mask = run.observation.mask.copy()

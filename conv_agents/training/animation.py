@@ -30,7 +30,7 @@ class Animation:
 
     def __call__(self, moment: Moment) -> None:
         core = self._core
-        conventions = core.rules.conventions() if moment.lexicons is None else moment.lexicons
+        conventions = core.conventions() if moment.lexicons is None else moment.lexicons
         caption = f"{core.game.time_unit} {moment.time:,}    adoption {moment.adoption:.0%}"
         self._last = caption, core.network, self._palette.slots(conventions), core.committed
         if self._seen % self._stride == 0:

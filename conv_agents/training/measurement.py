@@ -90,7 +90,7 @@ class Measurement:
             self._agreed_at_start |= leader.reaches(THRESHOLD)
         self._follow(time, leader)
         self._adoption.append(leader.adoption)
-        self._efficacy.append(core.rules.efficacy())
+        self._efficacy.append(core.efficacy())
         in_words = self._in_words(leader, self._policies)
         self._metrics = core.rules.metrics(in_words.convention)
         if self._policies is not None and self._policies.are_meanings:
@@ -185,7 +185,7 @@ class Measurement:
         """What local conventions are read from. Among actions, every explorer would be one."""
         if self._policies is not None:
             return self._policies.rows
-        return self._core.rules.conventions() if self._ask is None else self._ask().rows
+        return self._core.conventions() if self._ask is None else self._ask().rows
 
     def _leader_of(self, policies: Policies) -> Leader:
         leader = metrics.leader(policies.rows, self._core.measured)

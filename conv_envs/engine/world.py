@@ -116,8 +116,16 @@ class World:
         concepts = np.full(self.n_agents, concept, np.int32)
         return self._view(concepts, self._all_allowed, self.network.degree > 0)
 
+    def conventions(self) -> np.ndarray:
+        """What each agent has been seen to use for each concept: (agents, concepts)."""
+        return self.rules.conventions()
+
+    def efficacy(self) -> float:
+        """Efficacy in the last whole unit of time."""
+        return self.rules.efficacy()
+
     def leader(self) -> Leader:
-        """The commonest of `rules.conventions()` among the measured agents."""
+        """The commonest of `conventions()` among the measured agents."""
         if self._leader is None:
             self._leader = self.judged(self.rules.leader(self.measured))
         return self._leader

@@ -62,16 +62,16 @@ def is_ours(function: Callable[..., Any]) -> bool:
 
 
 def fingerprint(function: Callable[..., Any]) -> int:
-    """A checksum of the function's file and of every compiled module that the file imports."""
+    """A checksum of the function's file, and of what compiled code can take from its imports."""
     module = function.__module__
     if module not in _fingerprints:
-        used = {
-            getattr(value, "__module__", None) or getattr(value, "__name__", None)
-            for value in function.__globals__.values()
-        }
-        upstream = sorted(value for name, value in _fingerprints.items() if name in used)
-        source = Path(function.__code__.co_filename).read_bytes()
-        _fingerprints[module] = zlib.crc32(source + repr(upstream).encode())
+        upstream = []
+        for value in function.__globals__.values():
+            source = getattr(value, "__module__", None) or getattr(value, "__name__", "")
+            upstream.append(_fingerprints.get(source))
+            upstream.append(value if isinstance(value, int | float) else getattr(value, "_fields", None))
+        text = Path(function.__code__.co_filename).read_bytes()
+        _fingerprints[module] = zlib.crc32(text + repr([*filter(None, upstream)]).encode())
     return _fingerprints[module]
 
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial, wraps
 from itertools import pairwise
 from typing import Any
 
-from conv_envs.jit.compiler import compiled, helper, index
+from conv_envs.jit.compiler import compiled, fingerprint, helper, index, is_ours
 from conv_envs.jit.threading import in_parts
 
 # Given the type of `self` and the compiled method, gives `loop(first, last, attributes, ...)`.
@@ -55,6 +55,8 @@ class AgentLoop:
     ) -> None:
         self._method, self._factory = method, factory
         self._checked, self._in_order = checked, in_order
+        if is_ours(method):
+            fingerprint(method)  # now, so that it doesn't depend on what else has run by then
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._method, self._factory, self._checked, self._in_order)
@@ -86,3 +88,6 @@ class AgentLoop:
         loop = self._factory(self_type, helper(self._method, checked=self._checked))
         loop.__qualname__ = f"loop_of_{self._method.__qualname__}"
         return compiled(loop, self._method, _nrt=False)
+
+
+fingerprint(_each_agent)

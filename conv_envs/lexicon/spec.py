@@ -101,5 +101,6 @@ LEXICON = GameSpec(
         "aspiration": 1.0,
         "tolerance": None,
     },
+    # No two sizes are equal, so that a mixed-up axis shows.
     test_settings={"n_concepts": 3, "n_words": 4, "rounds_per_episode": 6},
 )

@@ -44,11 +44,11 @@ class Renderer:
         core = self._core
         if self._picture is None or self._picture.network is not core.starting_network:
             self._picture = Picture(core.starting_network)
-        colours = self._palette.slots(core.rules.conventions())
+        colours = self._palette.slots(core.conventions())
         return self._picture.draw(core.network, colours, core.committed)
 
     def _text(self) -> str:
-        core, conventions = self._core, self._core.rules.conventions()
+        core, conventions = self._core, self._core.conventions()
         scores = ", ".join(f"{name} {value:.2f}" for name, value in core.scores().items())
         lines = [f"round {core.round}: {scores}"]
         holders = np.bincount(unique_row_ids(conventions)[conventions[:, 0] >= 0])

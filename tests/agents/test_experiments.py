@@ -123,7 +123,7 @@ def test_committed_agents_get_the_whole_limit_whenever_they_begin(since, wrap):
 def test_committed_agents_neither_wait_for_a_barred_lexicon_nor_take_one():
     env = small_lexicon_game(committed_share=0.1, committed_from="convention", committed_hold=1)
     env.core.reset(0)
-    assert not any(env.core.commitment.begins(time, Leader((1, 1, 2), 1, True)) for time in (1, 2))
+    assert not any(env.core.commitment.after(time, Leader((1, 1, 2), 1, True)) for time in (1, 2))
     for seed in range(10):
         env = small_lexicon_game(committed_share=0.1, committed_from=1, rounds_per_episode=1)
         train(env, QLearning(env), seed, limit=1)

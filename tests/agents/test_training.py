@@ -244,8 +244,8 @@ def advised_r(env):
     ],
 )
 def test_results_are_equal_for_any_thread_count(settings, kinds, monkeypatch):
-    monkeypatch.setattr(jit, "MIN_AGENTS_FOR_THREADS", 1)
-    monkeypatch.setattr(jit, "_threads", None)  # so that the count is put back afterwards
+    monkeypatch.setattr(jit.threading, "MIN_AGENTS_FOR_THREADS", 1)
+    monkeypatch.setattr(jit.threading, "_threads", None)  # so that the count is put back afterwards
     network = {"network": "scale-free", "n_agents": 203, "mean_degree": 4}
     if "n_concepts" in settings:
         env = LexiconGameEnv(**network, **settings, rounds_per_episode=3, observe="gist,values")

@@ -100,7 +100,7 @@ def test_coordination(variant, data, n_actions, seed):
         actions = np.where(rng.random(size) < 0.7, fashion, rng.integers(n_actions, size=size))
         by_agent = dict(zip(env.agents, actions.tolist(), strict=True))
         observations, rewards, _, _, infos = env.step(by_agent)
-        initiators = np.flatnonzero(env.core.initiators).tolist()
+        initiators = np.flatnonzero(env.core.rules.initiators).tolist()
         plain.step(actions.tolist(), initiators)
         commit_if_due(plain, chosen, time)
 

@@ -19,7 +19,7 @@ def when_these_initiate(initiators, graph, actions, **settings):
     env.reset(seed=0)
     for _ in range(500):
         seen, rewards = step(env, actions)
-        if np.flatnonzero(env.core.initiators).tolist() == initiators:
+        if np.flatnonzero(env.core.rules.initiators).tolist() == initiators:
             return seen, rewards.tolist()
     pytest.fail(f"{initiators} never initiated")
 
@@ -31,7 +31,7 @@ def test_the_defaults_are_the_papers():
     assert (env.network.n_agents, env.network.n_edges, env.max_cycles) == (500, 5000, 5000)
     assert (env.settings.mode, env.settings.quorum) == ("bilateral", 0.75)
     assert observations["agent_0"].tolist() == [0.5, 0.5]
-    assert env.core.initiators.sum() == 100
+    assert env.core.rules.initiators.sum() == 100
 
 
 def test_an_initiator_plays_each_neighbour_and_both_are_paid():
@@ -92,7 +92,7 @@ def test_every_set_of_initiators_is_equally_likely():
     sets = []
     for _ in range(3000):
         step(env, [0] * 5)
-        sets.append(env.core.initiators @ 2 ** np.arange(5))
+        sets.append(env.core.rules.initiators @ 2 ** np.arange(5))
     assert_drawn_from(sets, [(code.bit_count() == 2) / 10 for code in range(32)])
 
 

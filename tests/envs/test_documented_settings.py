@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conv_envs.engine.settings import SETTINGS
+from conv_envs.engine.registry import find_game, game_names
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -18,7 +18,7 @@ def defaults_under(heading, game):
     return {name: ast.literal_eval(default) for name, default in rows}
 
 
-@pytest.mark.parametrize("game", SETTINGS)
+@pytest.mark.parametrize("game", game_names())
 def test_the_tables_of_arguments_are_complete_and_true(game):
     shared = defaults_under("Settings of both games", "coordination")
-    assert shared | defaults_under("Arguments", game) == dict(SETTINGS[game]())
+    assert shared | defaults_under("Arguments", game) == dict(find_game(game).settings())

@@ -10,7 +10,10 @@ from numba.core.caching import IndexDataCacheFile
 
 MODULE = """
 {imports}
-from conv_envs.jit import helper, kernel
+from pathlib import Path
+from conv_envs.jit import compiler, helper, kernel
+
+compiler._OUR_FOLDERS.append(Path(__file__).parent)  # or it would not be cached
 
 @{kind}
 def {name}():

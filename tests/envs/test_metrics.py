@@ -89,9 +89,10 @@ def test_the_leader_is_the_commonest_row_among_the_measured(n_agents, n_concepts
 @pytest.mark.parametrize(("concepts", "words"), [(3, 3), (2, 4), (4, 2), (5, 3)])
 def test_chance_is_one_over_the_lexicons_that_can_be_conventions(concepts, words, homonyms):
     env = LexiconGameEnv(n_concepts=concepts, n_words=words, homonyms=homonyms)
+    env.core.reset(0)
     leaders = (metrics.Leader(lexicon, 1) for lexicon in product(range(words), repeat=concepts))
     allowed = sum(not env.core.judged(leader).barred for leader in leaders)
-    assert metrics.chance_of_winning(dict(env.settings)) == 1 / allowed
+    assert env.settings.chance_of_winning() == 1 / allowed
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_chance_is_one_over_the_lexicons_that_can_be_conventions(concepts, words
     [({"n_actions": 4}, 0.25), ({"payoffs": "2,0;0,2"}, 0.5), ({"payoffs": "4,0;3,3"}, None)],
 )
 def test_chance_is_known_only_where_the_actions_are_alike(settings, chance):
-    assert metrics.chance_of_winning(dict(NetworkCoordinationEnv(**settings).settings)) == chance
+    assert NetworkCoordinationEnv(**settings).settings.chance_of_winning() == chance
 
 
 def test_local_conventions_by_hand():

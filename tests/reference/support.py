@@ -13,7 +13,7 @@ from scipy import stats
 from conv_agents import Learner
 from conv_envs import InputError, LexiconGameEnv, Observation
 
-ACTION_COUNTS = st.sampled_from([2, 3, 5, 16, 17, 35])  # kernels take 16 actions at a time
+ACTION_COUNTS = st.sampled_from([2, 3, 5, 12, 13, 35])  # kernels take 12 actions at a time
 SEEDS = st.integers(0, 2**32)
 
 

@@ -5,8 +5,8 @@ import pytest
 from reference.support import assert_as_likely, assert_drawn_from
 from scipy import stats
 
-from conv_envs.rng import Purpose, Stream, next_bits, randint, draw, generator, normal, uniform
 from conv_envs.jit import kernel
+from conv_envs.rng import Purpose, Stream, draw, generator, next_bits, normal, randint, uniform
 
 TICK = 2**61 + 12345
 
@@ -36,7 +36,7 @@ def test_uniform_numbers_are_uniform_and_never_repeat(planes):
     assert len(np.unique(numbers)) == len(numbers)
 
 
-def test_below_is_uniform(planes):
+def test_randint_is_uniform(planes):
     assert_drawn_from(planes[2].astype(int), [1 / 7] * 7)
 
 

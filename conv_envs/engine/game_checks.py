@@ -1,0 +1,212 @@
+"""The contract that every bundled game passes, for anybody's game."""
+
+import contextlib
+import io
+from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from conv_envs.engine.contract import (
+    N_AGENTS,
+    ContractError,
+    advice_for,
+    awkward_network,
+    require,
+    require_own_generator,
+    same,
+)
+from conv_envs.engine.observation import Observation
+from conv_envs.engine.parallel_env import GameEnv
+from conv_envs.engine.registry import find_game
+from conv_envs.engine.spec import GameSpec
+from conv_envs.validation import InputError, unknown
+
+UNITS = 10
+Make = Callable[..., GameEnv]
+CHECKS: dict[str, Callable[[Make], None]] = {}
+
+
+def check_game(
+    game: GameSpec | str, settings: Mapping[str, Any] | None = None, *, skip: Collection[str] = ()
+) -> list[str]:
+    """Try a game at a tiny size. Raises ContractError, or returns the checks passed.
+
+    `settings` are put over the game's `test_settings`, and `skip` names checks to leave out.
+    """
+    game = find_game(game) if isinstance(game, str) else game
+    if not isinstance(game, GameSpec):
+        raise InputError(f"game should be a GameSpec or a game's name (got {game!r:.60})")
+    for check in {*skip} - CHECKS.keys():
+        raise unknown("check", check, CHECKS)
+    tiny = {"network": awkward_network(), "observe": game.blocks, **game.test_settings}
+    make = partial(GameEnv, game, **tiny | dict(settings or {}))
+    make()  # bad settings are no breach
+    chosen, failures, cause = [check for check in CHECKS if check not in skip], {}, None
+    for check in chosen:
+        try:
+            CHECKS[check](make)
+        except Exception as error:
+            failures[game.name, check], cause = advice_for(error), cause or error
+            if check == "playing":  # every other check would say the same
+                break
+    if failures:
+        raise ContractError(game.name, failures, "game") from cause
+    return chosen
+
+
+class _Run:
+    """Random play within the masks."""
+
+    def __init__(self, env: GameEnv, seed: int = 0) -> None:
+        self.core, self._rng = env.core, np.random.default_rng(0)
+        self.seen = self.core.reset(seed)
+
+    def step(self) -> np.ndarray:
+        actions = (self.seen.mask * self._rng.uniform(1, 2, self.seen.mask.shape)).argmax(axis=1)
+        self.seen, rewards = self.core.step(actions)
+        return rewards
+
+    def play(self, units: int = UNITS) -> list[Any]:
+        """Every array that the game hands out."""
+        rounds = range(units * self.core.settings.rounds_per_unit)
+        return [part for _ in rounds for part in (self.step(), *self.seen, self.core.conventions())]
+
+
+def _check(function: Callable[[Make], None]) -> Callable[[Make], None]:
+    CHECKS[function.__name__] = function
+    return function
+
+
+@_check
+def playing(make: Make) -> None:
+    """Rewards, observations and conventions have the right shapes and ranges."""
+    run = _Run(make())
+    core, agents = run.core, (run.core.n_agents,)
+    for _ in range(UNITS * core.settings.rounds_per_unit):
+        _require_sound(run.seen, core.n_agents, core.n_concepts, core.n_actions)
+        rewards = run.step()
+        require(
+            rewards.shape == run.seen.played.shape == agents and np.isfinite(rewards).all(),
+            "a round should give each agent a finite reward and say whether it played: "
+            "mind that an agent may have no neighbours",
+        )
+        require(not rewards[~run.seen.played].any(), "an agent that didn't play should get 0")
+    conventions = core.conventions()
+    require(
+        conventions.shape == (core.n_agents, core.n_concepts)
+        and conventions.dtype == np.int32
+        and np.isin(conventions, range(-1, core.n_actions)).all(),
+        "conventions() should give an int32 action, or -1, for each of (agents, concepts)",
+    )
+
+
+def _require_sound(seen: Observation, n_agents: int, n_concepts: int, n_actions: int) -> None:
+    require(
+        seen.concept.shape == (n_agents,) and np.isin(seen.concept, range(n_concepts)).all(),
+        f"`concept` should give each agent a number from 0 to {n_concepts - 1}",
+    )
+    require(
+        seen.mask.shape == (n_agents, n_actions) and seen.mask.any(axis=1).all(),
+        "mask() should allow each of (agents, actions) at least one action",
+    )
+    require(
+        seen.gist is None or (seen.gist.shape == seen.mask.shape and np.allclose(seen.gist.sum(1), 1)),
+        "gist() should give (agents, actions) shares that add up to 1, also without neighbours",
+    )
+
+
+@_check
+def isolation(make: Make) -> None:
+    """An agent without neighbours plays no game, also after a rewiring has cut it off."""
+    env = make(network=awkward_network())
+    run, cut_off = _Run(env), 1
+    run.play(1)
+    env.rewire([(cut_off, j) for j in env.network.neighbours_of(cut_off)], [])
+    for _ in range(UNITS * env.settings.rounds_per_unit):
+        run.step()
+        require(not run.seen.played[N_AGENTS - 1], "an agent without neighbours played")
+        require(
+            not run.seen.played[cut_off],
+            "an agent played along edges that were dropped: read self.network in each round, "
+            "or renew in rewired() what was derived from it",
+        )
+
+
+@_check
+def metrics(make: Make) -> None:
+    run = _Run(make())
+    for _ in range(2):  # infos carry them from the reset on
+        own, listed = run.core.rules.metrics(run.core.leader().convention), run.core.game.metrics
+        require({*own} == {*listed}, f"metrics() gives {[*own]}, and the GameSpec lists {[*listed]}")
+        require(np.isfinite([*own.values()]).all(), "metrics() should give finite numbers")
+        require(0 <= run.core.efficacy() <= 1, "efficacy() should be a share")
+        run.play()
+
+
+@_check
+def global_generators(make: Make) -> None:
+    require_own_generator(_Run(make()).play)
+
+
+@_check
+def replay(make: Make) -> None:
+    env = make()
+    first = deepcopy(_Run(env).play())
+    _Run(env, seed=1).play()
+    require(
+        same(first, deepcopy(_Run(env).play())),
+        "one seed gave two different runs: draw only from self.rng, and keep no state on the class",
+    )
+
+
+@_check
+def observations(make: Make) -> None:
+    """It never changes an array that it has handed out."""
+    run, handed_out, copies = _Run(make()), [], []
+    for _ in range(UNITS * run.core.settings.rounds_per_unit):
+        handed_out += (parts := [run.step(), *run.seen, run.core.conventions()])
+        copies += deepcopy(parts)
+    require(same(handed_out, copies), "it reuses an array that it handed out: make a new one")
+
+
+@_check
+def pickling(make: Make) -> None:
+    import cloudpickle
+
+    run = _Run(make())
+    run.play(2)
+    copy = cloudpickle.loads(cloudpickle.dumps(run))
+    require(
+        same(copy.play(), run.play()),
+        "a copy pickled in mid-run goes on differently: keep all state on self, "
+        "and don't keep a view of one array in another attribute",
+    )
+
+
+@_check
+def commitment(make: Make) -> None:
+    run = _Run(make(committed_share=0.25, committed_from=1))
+    run.play()
+    require(
+        (run.core.conventions()[run.seen.committed] == run.core.commitment.choice).all(),
+        "conventions() should show the committed agents' choice",
+    )
+
+
+@_check
+def pettingzoo(make: Make) -> None:
+    from pettingzoo.test import parallel_api_test
+
+    env = make()
+    env.max_cycles = 3 * env.settings.rounds_per_unit
+    with contextlib.redirect_stdout(io.StringIO()):
+        parallel_api_test(env, num_cycles=2 * env.max_cycles)
+    seen, _ = env.reset(seed=0)
+    require(
+        all(env.observation_space(agent).contains(row) for agent, row in seen.items())
+        and env.state_space.contains(env.state()),
+        "an observation or the state lies outside its space",
+    )
