@@ -30,21 +30,30 @@ UNWANTED = {
 }
 
 
-def imported_packages(package):
+def imported_modules(package):
     """Every absolute import, also those inside functions."""
     for folder in find_spec(package).submodule_search_locations:
         for path in Path(folder).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
                 if isinstance(node, ast.Import):
-                    yield from (alias.name.split(".")[0] for alias in node.names)
+                    yield from (alias.name for alias in node.names)
                 elif isinstance(node, ast.ImportFrom) and node.level == 0:
-                    yield node.module.split(".")[0]
+                    yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 @pytest.mark.parametrize("package", MAY_IMPORT)
 def test_imports_run_downward_only(package):
-    ours = set(imported_packages(package)) & set(MAY_IMPORT)
+    ours = {name.split(".")[0] for name in imported_modules(package)} & set(MAY_IMPORT)
     assert ours - {package} == MAY_IMPORT[package]
+
+
+def test_reproductions_build_on_reports_and_not_the_reverse():
+    def imports(package, other):
+        names = imported_modules(f"conv_experiments.{package}")
+        return any(name.split(".")[:2] == ["conv_experiments", other] for name in names)
+
+    assert imports("reproduce", "report")
+    assert not imports("report", "reproduce")
 
 
 def test_playing_a_game_imports_no_learner_plotting_or_command_line_library():

@@ -9,18 +9,19 @@ import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
 
 from conv_agents.result import History, Result
-from conv_envs.settings import SETTINGS
-from conv_envs.validation import InputError, unknown
+from conv_envs.validation import InputError, counted, unknown
 from conv_experiments import statistics
 from conv_experiments.report.drawing import Line, Panel, draw, one_font_note
+from conv_experiments.report.kinds import Kind
 from conv_experiments.statistics import Times
 
 MEASURES = ("adoption", "efficacy")
 MAX_POINTS = 1000
 STEEP = 1 / 30  # a rise within this share of a linear time axis would look like a wall
 CURVE_NOTE = (
-    "Mean over runs, with its 95% band. A run that has stopped keeps its last value, and the line "
-    "is dashed once half of the runs have stopped."
+    f"Mean over runs. From {statistics.MIN_RUNS} runs it has a 95% band, which allows for stalled "
+    "runs even if none was seen. A run that has stopped keeps its last value, and the line is "
+    "dashed once half of the runs have stopped."
 )
 
 
@@ -81,21 +82,48 @@ def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel
 
 @one_font_note()
 def plot_runs(results: Sequence[Result], path: str | PathLike[str], title: str = "") -> Path:
-    """Draw adoption and efficacy over time for runs of one setting, in the format of `path`."""
+    """Draw adoption and efficacy over time for runs of one setting, in the format of `path`.
+
+    Runs get separate lines if they were measured differently, come from `evaluate`, or agreed at
+    the start.
+    """
     file = Path(path)
     formats = set(FigureCanvasBase.get_supported_filetypes()) - {"pgf"}  # that one runs LaTeX
     if file.suffix[1:].lower() not in formats:
         raise unknown("plot format", file.suffix, (f".{name}" for name in formats))
-    label = "1 run" if len(results) == 1 else f"mean of {len(results):,} runs, with its 95% band"
-    if len({result.history.time[-1] for result in results if len(result.history.time)}) > 1:
-        label += "; stopped runs keep their last value (dashed once half have)"
-    lines = mean_lines(label, (result.history for result in results))
-    if not lines:
+    if len({result.game for result in results}) > 1:
+        raise InputError("results should all come from one game, whose unit of time they share")
+    groups: dict[tuple[Kind, bool], list[Result]] = {}
+    for result in results:
+        if len(result.history.time):
+            kind = Kind(result.game, result.measured_on, bool(result.evaluated))
+            groups.setdefault((kind, bool(result.agreed_at_start)), []).append(result)
+    if not groups:
         raise InputError("there is nothing to plot: results should hold a run with a history")
-    unit = f"{SETTINGS[results[0].game].time_unit}s"
+    lines = [
+        mean_lines(_label(runs, *group), (run.history for run in runs))
+        for group, runs in groups.items()
+    ]
+    unit = next(iter(groups))[0].unit
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        draw(measure_panels([lines], unit), 2, [file], title)
+        draw(measure_panels(lines, unit), 2, [file], title)
     except OSError as error:
         raise InputError(f"can't write the plot {file}: {error.strerror}") from None
     return file
+
+
+def _label(runs: Sequence[Result], kind: Kind, agreed_at_start: bool) -> str:
+    label = "1 run" if len(runs) == 1 else f"mean of {len(runs):,} runs"
+    if agreed_at_start:
+        label += " that agreed at the start"
+    if len(runs) >= statistics.MIN_RUNS:
+        label += ", with its 95% band"
+    remarks = [kind.qualifier]
+    if len({run.history.time[-1] for run in runs}) > 1:
+        remarks.append("stopped runs keep their last value (dashed once half have)")
+    if hidden := sum(bool(run.hidden_by_exploration) for run in runs):
+        remarks.append(
+            f'exploration alone kept {counted(hidden, "run")} below 90%: try adoption="policy"'
+        )
+    return "; ".join(filter(None, [label, *remarks]))

@@ -2,13 +2,14 @@
 
 import base64
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
 import polars as pl
+
+from conv_experiments.report.wrapping import pieces, wrap
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Section:
     title: str
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
-    pictures: Sequence[Picture] = ()
+    pictures: Sequence[Picture] = ()  # shown before the tables
     warning: bool = False
 
 
@@ -49,7 +50,7 @@ class Document:
     sections: list[Section] = field(default_factory=list)
 
 
-LATEX_CELL_WIDTH = 32  # characters
+LATEX_CELL_WIDTH = HTML_WORD_WIDTH = 32  # characters
 _LATEX = {
     **{sign: rf"\{sign}" for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -74,9 +75,17 @@ def latex_text(text: str) -> str:
 
 def latex_cell(text: str) -> str:
     """A table's entry, on several lines if it is long."""
-    lines = [latex_text(line) for line in textwrap.wrap(text, LATEX_CELL_WIDTH)]
+    lines = [latex_text(line) for line in wrap(text, LATEX_CELL_WIDTH)]
     joined = r" \\ ".join(lines)
     return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{joined}\end{{tabular}}" if lines[1:] else joined
+
+
+def html_pieces(text: str) -> list[str]:
+    """The text, cut where a browser may break a word that is too long for its column."""
+    words = re.split(r"(?<=\s)", text)
+    if max(map(len, words)) <= HTML_WORD_WIDTH:
+        return [text]
+    return [x for word in words for x in pieces(word, lambda some: len(some) <= HTML_WORD_WIDTH)]
 
 
 def markdown_text(text: str) -> str:
@@ -90,14 +99,15 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(latex=latex_text, latex_cell=latex_cell, markdown=markdown_text)
+_TEMPLATES.filters.update(
+    latex=latex_text, latex_cell=latex_cell, markdown=markdown_text, html_pieces=html_pieces
+)
 
 
-def write_document(document: Document, path: Path) -> Path:
+def write_document(document: Document, path: Path) -> None:
     """Write `document` as HTML, Markdown or LaTeX (tables only), by the suffix of `path`."""
     template = _TEMPLATES.get_template(f"document{path.suffix}")
     path.write_text(template.render(document=document), encoding="utf-8")
-    return path
 
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:

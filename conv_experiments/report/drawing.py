@@ -3,7 +3,6 @@
 import math
 import re
 import sys
-import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,17 +17,25 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
+
+from conv_experiments.report.wrapping import wrap
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
 COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
     *("#882255", "#999933", "#332288", "#888888", "#44AA99", "#661100", "#AA4499"),
+    *("#117733", "#CC6677", "#BBCC33", "#225555", "#EE3377", "#663333"),
 )
 MARKERS = "osDvPXph<>*d8H"
 MAX_LINES = len(COLOURS)
+MAX_TEXT_LINES = 12  # of one title or label
+TEXT_LINE = 0.15  # inches
+SLANT = 55  # degrees, for names along an axis that have no room to stand upright
 STYLE: Any = {
     "text.parse_math": False,  # a label with $ in it stays text
     "text.usetex": False,
@@ -45,6 +52,7 @@ STYLE: Any = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
+    "figure.dpi": 200,  # text is measured as it will be saved
     "savefig.dpi": 200,
 }
 
@@ -58,6 +66,7 @@ class Line:
     high: np.ndarray
     dashed_from: float = math.inf  # curves: where half of the runs have stopped
     beyond: np.ndarray | None = None  # points: those whose true value lies above y
+    reference: bool = False  # points: a level to compare with, drawn dotted and with a band
 
 
 @dataclass(frozen=True)
@@ -71,12 +80,6 @@ class Panel:
     log_y: bool = False
     shares: bool = False  # y runs from 0 to 1
     categories: Sequence[str] = ()  # names for x = 0, 1, 2...
-
-
-def spans_decades(values: Iterable[float]) -> bool:
-    """Whether a linear axis would squeeze the smaller of these values together."""
-    positive = [value for value in values if value > 0]
-    return bool(positive) and max(positive) > 15 * min(positive)
 
 
 @contextmanager
@@ -101,10 +104,10 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
     """Draw a grid of panels over one legend, and save it under each of `paths`."""
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
-    labels = list(dict.fromkeys(line.label for panel in panels for line in panel.lines))
     width = {1: 5.2, 2: 7.6}.get(columns, 3.1 * columns)
-    characters = int(11 * width / columns)
-    crowded = sum(map(len, panels[0].categories)) > 0.8 * characters
+    width = max(width, columns * (0.8 + 0.2 * len(panels[0].categories)))
+    room = width / columns - 0.8  # inches across one panel, less its y axis
+    looks = _looks(panels)
     kinds = {panel.y_label for panel in panels}
     with matplotlib.rc_context(STYLE):
         figure = FigureCanvasAgg(Figure()).figure
@@ -113,19 +116,20 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
             shared = first_of_kind.get(panel.y_label)
             axes = figure.add_subplot(rows, columns, place + 1, sharex=shared, sharey=shared)
             first_of_kind.setdefault(panel.y_label, axes)
-            _draw_panel(axes, panel, labels, characters)
+            _draw_panel(axes, panel, looks, room)
             if len(kinds) == 1 and place % columns:
                 axes.tick_params(labelleft=False)
                 axes.set_ylabel("")
         for kind, axes in first_of_kind.items():
-            _set_scales(axes, [each for each in panels if each.y_label == kind], characters)
-        for axes in figure.axes if crowded else ():
-            for name in axes.get_xticklabels():
-                name.set(rotation=55, ha="right", rotation_mode="anchor")
-        if title:
-            figure.suptitle(_wrapped(title, int(11 * width)), fontsize=10)
-        legend = _add_legend(figure, labels, width, marked=panels[0].kind == "points")
-        height = (3.6 if crowded else 2.6) * rows + legend + 0.3
+            _set_scales(axes, [each for each in panels if each.y_label == kind], room)
+        names = _name_categories(figure, panels[0].categories, room)
+        texts = max((axes.get_title() + axes.get_xlabel()).count("\n") for axes in figure.axes)
+        heading = _wrapped(title, 0.85 * width)
+        if heading:
+            figure.suptitle(heading, fontsize=10)
+        legend = _add_legend(figure, looks, width)
+        height = rows * (2.6 + TEXT_LINE * texts + names) + legend + 0.3
+        height += TEXT_LINE * heading.count("\n")
         figure.set_size_inches(width, height)
         # A figure that owns a layout engine is laid out again for each file, which is slow.
         TightLayoutEngine(pad=0.6, h_pad=1.2, w_pad=1.2, rect=(0, legend / height, 1, 1)).execute(
@@ -135,51 +139,93 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
             figure.savefig(path)
 
 
-def _add_legend(figure: Figure, labels: Sequence[str], width: float, marked: bool) -> float:
+def _inches(text: str) -> float:
+    return text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72
+
+
+def _wrapped(text: str, inches: float) -> str:
+    lines = wrap(text, inches, _inches)
+    if len(lines) > MAX_TEXT_LINES:  # both ends stay, since either may tell it from its neighbours
+        lines[MAX_TEXT_LINES // 2 : 1 - MAX_TEXT_LINES // 2] = ["…"]
+    return "\n".join(lines)
+
+
+def _looks(panels: Sequence[Panel]) -> dict[str, dict[str, Any]]:
+    """The colour, marker and line style of each label."""
+    lines = [line for panel in panels for line in panel.lines]
+    measured = {line.label for line in lines if not line.reference}
+    looks: dict[str, dict[str, Any]] = {}
+    for number, label in enumerate(dict.fromkeys(line.label for line in lines)):
+        looks[label] = {"color": COLOURS[number % len(COLOURS)]}
+        if label not in measured:
+            looks[label]["linestyle"] = ":"
+        elif panels[0].kind == "points":
+            looks[label]["marker"] = MARKERS[number % len(MARKERS)]
+    return looks
+
+
+def _add_legend(figure: Figure, looks: dict[str, dict[str, Any]], width: float) -> float:
     """Add the legend at the foot, and give its height in inches."""
-    if not any(labels):
+    if not any(looks):
         return 0
-    entries = [_wrapped(label, int(12 * width)) for label in labels]
-    inches = sorted(0.7 + 0.07 * max(map(len, entry.split("\n"))) for entry in entries)
+    entries = [_wrapped(label, width - 1) for label in looks]
+    inches = sorted(0.65 + max(map(_inches, entry.split("\n"))) for entry in entries)
     fitting = max(1, int(np.sum(np.cumsum(inches[::-1]) < width)))
     across = math.ceil(len(entries) / math.ceil(len(entries) / fitting))  # fill the rows evenly
-    keys = [Line2D([], [], **_look(number, marked)) for number in range(len(labels))]
+    keys = [Line2D([], [], **look) for look in looks.values()]
     legend = figure.legend(keys, entries, loc="lower center", ncols=across, borderaxespad=0.2)
     return legend.get_window_extent().height / figure.dpi + 0.05
 
 
-def _wrapped(text: str, width: int) -> str:
-    return textwrap.fill(text, width, max_lines=3, placeholder="…", break_on_hyphens=False)
+def _name_categories(figure: Figure, names: Sequence[str], room: float) -> float:
+    """Put the names along each x axis, and give the height that they add, in inches."""
+    if not names:
+        return 0
+    each = room / len(names)
+    style: dict[str, Any] = {}
+    if each > 1 or max(_inches(word) for name in names for word in name.split(" ")) < 0.9 * each:
+        texts = [_wrapped(name, 0.9 * each) for name in names]
+        height = TEXT_LINE * max(text.count("\n") for text in texts)
+    else:
+        lines = max(1, 0.7 * each // TEXT_LINE)  # as many as fit between two slanted names
+        length = max(1.2, 1.25 * max(map(_inches, names)) / lines)
+        texts = [_wrapped(name, length) for name in names]
+        height = max(_inches(line) for text in texts for line in text.split("\n"))
+        slant = SLANT if height < 2 else 90  # a longer name would jut out far to the left
+        style = {"rotation": slant, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    for axes in figure.axes:
+        axes.set_xticks(range(len(names)), texts, **style)
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    return height
 
 
-def _look(number: int, marked: bool) -> dict[str, Any]:
-    number %= MAX_LINES
-    return {"color": COLOURS[number], "marker": MARKERS[number] if marked else ""}
-
-
-def _draw_panel(axes: Axes, panel: Panel, labels: list[str], title_width: int) -> None:
+def _draw_panel(axes: Axes, panel: Panel, looks: dict[str, dict[str, Any]], room: float) -> None:
     # A title at a given height is not measured against the ticks on every draw, which is slow.
-    axes.set_title(_wrapped(panel.title, title_width), y=1)
-    axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
-    for place, line in enumerate(panel.lines):
-        look = _look(labels.index(line.label), panel.kind == "points")
-        side = (place + 0.5) / len(panel.lines) - 0.5
+    axes.set_title(_wrapped(panel.title, room), y=1)
+    axes.set(xlabel=_wrapped(panel.x_label, room), ylabel=panel.y_label)
+    shade = min(0.16, 0.32 / max(1, len(panel.lines)))  # so that bands which overlap stay light
+    abreast = [line for line in panel.lines if not line.reference]
+    for place, line in enumerate(abreast):
+        look, side = looks[line.label], (place + 0.5) / len(abreast) - 0.5
         if panel.kind != "points":
-            _draw_curve(axes, line, look["color"], steps=panel.kind == "steps")
+            _draw_curve(axes, line, look["color"], shade, steps=panel.kind == "steps")
         elif panel.categories:
             _draw_points(axes, replace(line, x=line.x + 0.6 * side), 0, look | {"linestyle": ""})
         else:
-            _draw_points(axes, line, side * min(8, 2.5 * len(panel.lines)), look)
+            _draw_points(axes, line, side * min(8, 2.5 * len(abreast)), look)
+    for line in panel.lines:
+        if line.reference:
+            _draw_reference(axes, line, looks[line.label]["color"], shade)
 
 
-def _set_scales(axes: Axes, alike: Sequence[Panel], width: int) -> None:
+def _set_scales(axes: Axes, alike: Sequence[Panel], room: float) -> None:
     """Set the scales and ticks of `axes`, which all of the `alike` panels share."""
     panel, lines = alike[0], [line for each in alike for line in each.lines]
     x = np.unique(np.concatenate([line.x for line in lines]))
     y = np.concatenate([part for line in lines for part in (line.y, line.low, line.high)])
     log_x = any(each.log_x for each in alike)
     if log_x:
-        _make_logarithmic(axes.xaxis, axes.set_xscale, x, decades_only=True)
+        _make_logarithmic(axes.xaxis, axes.set_xscale, x, decades_only=panel.kind != "points")
     if panel.log_y:
         _make_logarithmic(axes.yaxis, axes.set_yscale, y[np.isfinite(y)], decades_only=False)
     else:
@@ -187,16 +233,21 @@ def _set_scales(axes: Axes, alike: Sequence[Panel], width: int) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
         axis.set_minor_locator(ticker.NullLocator())
-    if panel.categories:
-        axes.set_xticks(range(len(panel.categories)), [_wrapped(n, 24) for n in panel.categories])
-        axes.set_xlim(-0.5, len(panel.categories) - 0.5)
-    elif panel.kind != "points":
+    if panel.kind != "points":
         axes.set_xlim(x[0], max(x[-1], x[0] + 1))
-    elif len(x) <= width / 5 and (log_x or np.diff(x).min(initial=np.inf) > np.ptp(x) / 7):
+    elif _ticks_fit(axes, x, room):
         axes.set_xticks(x)
     elif not log_x:
         whole = bool((x % 1 == 0).all())
         axes.xaxis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole))
+
+
+def _ticks_fit(axes: Axes, x: np.ndarray, room: float) -> bool:
+    """Whether there is room for a labelled tick at each of these values."""
+    places = axes.xaxis.get_transform().transform(x.astype(float)).ravel()
+    widths = np.array([_inches(f"{value:,.10g}") for value in x])
+    needed = (widths[1:] + widths[:-1]) / 2 + 0.08
+    return bool(np.all(np.diff(places) * 0.9 * room >= needed * np.ptp(places)))
 
 
 def _make_logarithmic(
@@ -212,9 +263,11 @@ def _make_logarithmic(
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
 
 
-def _draw_curve(axes: Axes, line: Line, colour: str, steps: bool) -> None:
+def _draw_curve(axes: Axes, line: Line, colour: str, shade: float, steps: bool) -> None:
     step: Any = "post" if steps else None
-    axes.fill_between(line.x, line.low, line.high, step=step, color=colour, alpha=0.16, linewidth=0)
+    axes.fill_between(
+        line.x, line.low, line.high, step=step, color=colour, alpha=shade, linewidth=0
+    )
     solid = np.searchsorted(line.x, line.dashed_from, side="right")
     drawstyle = "steps-post" if steps else "default"
     marker = "o" if len(line.x) == 1 else ""
@@ -222,6 +275,12 @@ def _draw_curve(axes: Axes, line: Line, colour: str, steps: bool) -> None:
     if solid < len(line.x):
         rest = slice(max(0, solid - 1), None)
         axes.plot(line.x[rest], line.y[rest], color=colour, linestyle="--")
+
+
+def _draw_reference(axes: Axes, line: Line, colour: str, shade: float) -> None:
+    axes.fill_between(line.x, line.low, line.high, color=colour, alpha=shade, linewidth=0)
+    marker = "^" if line.beyond is not None and line.beyond.any() else ""
+    axes.plot(line.x, line.y, ":", color=colour, marker=marker, mfc="white", markersize=6)
 
 
 def _draw_points(axes: Axes, line: Line, nudge: float, look: dict[str, Any]) -> None:

@@ -1,41 +1,33 @@
-"""Which figures a game's cells call for, and which cells share a panel."""
+"""The figures of a report: estimates against each axis, and curves over time."""
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from conv_experiments.report import curves
+from conv_experiments.report import curves, wording
 from conv_experiments.report.document import Picture
-from conv_experiments.report.drawing import MAX_LINES, Line, Panel, draw, spans_decades
+from conv_experiments.report.drawing import Line, Panel, draw
+from conv_experiments.report.layout import MAX_PANELS, Group, arrange, thinned
 from conv_experiments.report.samples import Sample
-from conv_experiments.report.traits import Value, describe, grouped, value_text, varying
-
-MAX_PANELS = 12  # in one file
-MAX_PAGES = 3  # files for one figure
-FEW_CELLS = 6  # this many share a panel, however they differ
+from conv_experiments.report.traits import Value, value_text, varying
 
 Y_LABELS = {
     "t90_median": "Median time to 90% ({unit})",
     "converged_share": "Share of runs converged",
     "takeover_share": "Share of runs taken over",
     "takeover_median": "Median time to takeover ({unit})",
+    "won_share": "Share of runs won",
     "agreement": "Agreement along edges",
     "groups": "Number of groups",
     "largest_group_share": "Largest group (share of agents)",
 }
 POINT_NOTE = "Bars are 95% intervals."
-BEYOND_NOTE = "An open triangle is a median past the limit, and a bar that ends there goes on."
-
-
-class Group(NamedTuple):
-    """The cells of one panel, by the label of their line."""
-
-    title: str
-    lines: dict[str, list[Sample]]
+BEYOND_NOTE = "An open triangle is a median past the limit. A bar that ends at the limit goes on."
+REFERENCE_NOTE = "A dotted line is a cell to which this setting doesn't apply, with its interval."
+CHANCE = "chance level"
 
 
 def save(panels: Sequence[Panel], columns: int, stem: Path, caption: str) -> Picture:
@@ -44,14 +36,13 @@ def save(panels: Sequence[Panel], columns: int, stem: Path, caption: str) -> Pic
     return Picture(png, caption)
 
 
-def game_figures(samples: Sequence[Sample], folder: Path) -> list[Picture]:
-    """Every figure for one game's cells."""
+def figures_of(samples: Sequence[Sample], folder: Path) -> list[Picture]:
+    """Every figure for cells of one kind."""
     started = [sample for sample in samples if len(sample.runs)]
     if not started:
         return []
-    prefix = folder / (started[0].cell.game + "-spoken" * started[0].cell.spoken)
-    names = varying([sample.traits for sample in started])
-    settings = [name for name in names if name != "learner"]
+    prefix = folder / started[0].kind.file_prefix
+    settings = [name for name in varying([s.traits for s in started]) if name != "learner"]
     numeric = [x for x in settings if not any(type(s.traits.get(x)) is str for s in started)]
     # Any one axis shows every cell, so the less telling kinds are only a fallback.
     for axes in (numeric, [name for name in settings if name not in numeric], ["learner"]):
@@ -60,58 +51,8 @@ def game_figures(samples: Sequence[Sample], folder: Path) -> list[Picture]:
     return pictures + list(_over_time(started, prefix))
 
 
-def _arrange(samples: Sequence[Sample], along: str | None = None) -> list[Group]:
-    """Give each cell a panel and a line. Cells that differ only `along` an axis share both."""
-    names = [name for name in varying([sample.traits for sample in samples]) if name != along]
-
-    def count(some: Iterable[str]) -> int:
-        return len({sample.traits.part(some) for sample in samples})
-
-    method = [name for name in names if any(name in each.traits.method for each in samples)]
-    condition = [name for name in names if name not in method]
-    labelled = len({sample.cell.label for sample in samples}) == count(names)
-    if count(names) <= (MAX_LINES if labelled else FEW_CELLS):
-        of_line = names
-    elif 1 < count(method) <= MAX_LINES and count(condition) <= MAX_PANELS:
-        of_line = method
-    else:
-        of_line = max(method, *([name] for name in names), key=count)
-    title = _namer(samples, [name for name in names if name not in of_line])
-    label = _namer(samples, of_line)
-    groups = []
-    for heading, members in grouped(samples, title).items():
-        lines = list(grouped(members, label).items())
-        for start in range(0, len(lines), MAX_LINES):
-            groups.append(Group(heading, dict(lines[start : start + MAX_LINES])))
-    return groups
-
-
-def _namer(samples: Sequence[Sample], names: Collection[str]) -> Callable[[Sample], str]:
-    """Name cells by these traits, or by the user's labels where those draw the same line."""
-    pairs = {(sample.traits.part(names), sample.cell.label) for sample in samples}
-    parts, labels = map(set, zip(*pairs, strict=True))
-    if names and all(labels) and len(pairs) == len(parts) == len(labels):
-        return lambda sample: sample.cell.label
-    return lambda sample: describe(dict(sample.traits.part(names)))
-
-
-def _pages(groups: Sequence[Group], most: int) -> Iterator[tuple[str, str, list[Group]]]:
-    """Split a figure into files that can be read. Each has a suffix and a note for its caption."""
-    pages: list[list[Group]] = [[]]
-    for group in groups:
-        labels = {label for each in (*pages[-1], group) for label in each.lines}
-        if len(pages[-1]) == most or len(labels) > MAX_LINES:
-            pages.append([])
-        pages[-1].append(group)
-    for number, page in enumerate(pages[:MAX_PAGES], 1):
-        note = f" Part {number} of {len(pages)}." if len(pages) > 1 else ""
-        if number == MAX_PAGES < len(pages):
-            note += " Later parts are not drawn: their cells are in the tables."
-        yield f"-{number}" if number > 1 else "", note, page
-
-
-def _cells(page: Iterable[Group]) -> list[Sample]:
-    return [sample for group in page for line in group.lines.values() for sample in line]
+def _cells(groups: Iterable[Group]) -> list[Sample]:
+    return [sample for group in groups for line in group.lines.values() for sample in line]
 
 
 def _columns(panels: int) -> int:
@@ -119,41 +60,52 @@ def _columns(panels: int) -> int:
 
 
 def _over_time(samples: Sequence[Sample], prefix: Path) -> Iterator[Picture]:
-    unit = samples[0].unit
-    for suffix, note, page in _pages(_arrange(samples), MAX_PANELS):
-        panels: dict[str, list[Panel]] = {name: [] for name in (*curves.MEASURES, "converged")}
-        end = 1.1 * max(sample.t90.time.max() for sample in _cells(page)) + 1
-        for title, lines in page:
-            cells = {label or sample.name: sample for label, (sample,) in lines.items()}
-            means = [curves.mean_lines(label, cells[label].histories()) for label in cells]
-            drawn = {name: [each[name] for each in means if each] for name in curves.MEASURES}
-            drawn["converged"] = [curves.converged_line(x, cells[x].t90, end) for x in cells]
-            for name, some in drawn.items():
-                if some:
-                    panels[name].append(curves.time_panel(name, some, title, unit))
-        for name, some_panels in panels.items():
-            caption = f"{name.capitalize()} over time. {curves.CURVE_NOTE}"
-            if name == "converged":
-                caption = "Share of runs that have reached 90% (Kaplan-Meier), with its 95% band."
-            if some_panels:
-                stem = Path(f"{prefix}-{name}{suffix}")
-                yield save(some_panels, _columns(len(some_panels)), stem, caption + note)
+    groups, note = thinned(arrange(samples))
+    panels: dict[str, list[Panel]] = {name: [] for name in (*curves.MEASURES, "converged")}
+    end = 1.1 * max(sample.t90.time.max(initial=0) for sample in _cells(groups)) + 1
+    for title, lines in groups:
+        # A line has several cells only if they differ in settings that do nothing.
+        cells = [(label or line[0].name, line[0]) for label, line in lines.items()]
+        means = [curves.mean_lines(label, sample.histories()) for label, sample in cells]
+        drawn = {name: [each[name] for each in means if each] for name in curves.MEASURES}
+        drawn["converged"] = [curves.converged_line(x, s.t90, end) for x, s in cells if len(s.t90)]
+        for name, some in drawn.items():
+            if some:
+                panels[name].append(curves.time_panel(name, some, title, samples[0].unit))
+    agreed = any(sample.agreed for sample in samples)
+    for name, some_panels in panels.items():
+        caption = f"{name.capitalize()} over time. {curves.CURVE_NOTE}"
+        if name == "converged":
+            caption = "Share of runs that have reached 90% (Kaplan-Meier), with its 95% band."
+        if agreed:
+            counted = "left out" if name == "converged" else "included"
+            caption += f" Runs that agreed at the start are {counted}."
+        if some_panels:
+            stem = Path(f"{prefix}-{name}")
+            yield save(some_panels, _columns(len(some_panels)), stem, caption + note)
 
 
 def _swept(samples: Sequence[Sample], axis: str, prefix: Path) -> Iterator[Picture]:
-    """Time against a swept setting; takeover and local conventions too, where they apply."""
-    holders = [sample for sample in samples if axis in sample.traits]
-    committed = [sample for sample in holders if len(sample.takeover)]
-    stalled = any(len(sample.converged) < len(sample.runs) for sample in holders)
-    local = axis in ("rewire", "mean_degree") or (stalled and not committed)
+    """Time against a swept setting; committed agents and local conventions where they apply."""
+    timed = [sample for sample in samples if len(sample.t90)]
+    opposed = [sample for sample in samples if len(sample.takeover)]
+    unopposed = [sample for sample in samples if len(sample.unopposed)]
+    stalled = not all(sample.t90.reached.all() for sample in timed)
+    local = axis in ("rewire", "mean_degree") or (stalled and not opposed and not unopposed)
     ending = "-by-" + re.sub(r"\W+", "-", axis, flags=re.ASCII)[:60]
     for name, title, cells, measures in (
-        ("takeover", "Takeover", committed, ["takeover_share", "takeover_median"]),
-        ("time", "Time to convention", holders, ["t90_median"] + ["converged_share"] * stalled),
+        ("takeover", "Takeover", opposed, ["takeover_share", "takeover_median"]),
+        (
+            "won",
+            "Runs won by committed agents where no convention stood,",
+            unopposed,
+            ["won_share"],
+        ),
+        ("time", "Time to convention", timed, ["t90_median"] + ["converged_share"] * stalled),
         (
             "local",
             "Local conventions at the end of a run",
-            holders if local else [],
+            samples if local else [],
             ["agreement", "groups", "largest_group_share"],
         ),
     ):
@@ -164,64 +116,109 @@ def against(
     samples: Sequence[Sample], axis: str, measures: Sequence[str], stem: Path, title: str
 ) -> Iterator[Picture]:
     """Draw `measures` against the trait `axis`, for cells that differ in nothing else."""
+
+    def longest_line(group: Group) -> int:
+        return max(len(_values(line, axis)) for line in group.lines.values())
+
     started = [sample for sample in samples if len(sample.runs)]
-    groups = _arrange(started, axis) if started else []
-    groups = [group for group in groups if any(len(line) > 1 for line in group.lines.values())]
-    if not groups:
+    groups = arrange(started, axis) if started else []
+    if max(map(longest_line, groups), default=0) < 2:
         return
-    values = list(dict.fromkeys(sample.traits[axis] for sample in started))
-    for suffix, note, page in _pages(groups, MAX_PANELS // len(measures)):
-        panels = [_points(group, axis, values, name, page) for group in page for name in measures]
-        beyond = any(x.beyond is not None and x.beyond.any() for p in panels for x in p.lines)
-        caption = f"{title} against {axis}. {POINT_NOTE}{f' {BEYOND_NOTE}' * beyond}{note}"
-        columns = len(measures) if len(measures) > 1 else _columns(len(panels))
-        yield save(panels, columns, Path(f"{stem}{suffix}"), caption)
+    telling = [group for group in groups if longest_line(group) > 1]
+    if not any(axis in sample.condition for sample in started):
+        # Learners without this parameter may have panels of their own, and are still to compare.
+        telling += [group for group in groups if longest_line(group) == 0]
+    groups, note = thinned(telling, MAX_PANELS // len(measures))
+    cells = _cells(groups)
+    panels = [_points(group, axis, name, cells) for group in groups for name in measures]
+    caption = [f"{title} against {wording.setting_in_words(axis)}.", POINT_NOTE]
+    medians = [x.estimates[name] for x in cells for name in measures if name.endswith("_median")]
+    if any(value is None or (high is None and low is not None) for value, low, high in medians):
+        caption.append(BEYOND_NOTE)
+    if any(axis not in sample.traits for sample in cells):
+        caption.append(REFERENCE_NOTE)
+    columns = len(measures) if len(measures) > 1 else _columns(len(panels))
+    yield save(panels, columns, stem, " ".join(caption) + note)
 
 
-def _points(
-    group: Group, axis: str, values: list[Value], measure: str, page: Sequence[Group]
-) -> Panel:
+def _values(samples: Iterable[Sample], axis: str) -> list[Value]:
+    return list(dict.fromkeys(sample.traits[axis] for sample in samples if axis in sample.traits))
+
+
+def _points(group: Group, axis: str, measure: str, in_figure: Sequence[Sample]) -> Panel:
+    values = _values(in_figure, axis)
     numbers = [value for value in values if not isinstance(value, str)]
     numeric = len(numbers) == len(values)
     place = dict(zip(values, numbers if numeric else range(len(values)), strict=True))
-    lines = [
-        points_line(label, {place[each.traits[axis]]: each for each in cells}, measure)
-        for label, cells in group.lines.items()
-    ]
-    on_page = _cells(page)
+    ends = (min(numbers), max(numbers)) if numeric else (-0.4, len(values) - 0.6)
+    lines, chances = [], []
+    for label, cells in group.lines.items():
+        if points := {place[each.traits[axis]]: each for each in cells if axis in each.traits}:
+            lines.append(points_line(label, points, measure))
+            chances.append(tuple((x, points[x].chance) for x in sorted(points)))
+        if others := [each for each in cells if axis not in each.traits]:
+            level = dict.fromkeys(ends, others[0])
+            lines.append(points_line(label, level, measure, reference=True))
+    if measure == "won_share":
+        lines += filter(None, map(_chance_line, dict.fromkeys(chances)))
     shares = not measure.endswith(("median", "groups"))
+    heights = [_point(sample, measure) for sample in in_figure]
+    name = wording.setting_in_words(axis)
     return Panel(
         "points",
         lines,
         group.title,
-        x_label=axis.replace("=", " = "),
-        y_label=Y_LABELS[measure].format(unit=on_page[0].unit),
-        log_x=numeric and _geometric(numbers),
-        log_y=not shares and spans_decades(_point(sample, measure)[0] for sample in on_page),
+        x_label=name[0].upper() + name[1:],
+        y_label=Y_LABELS[measure].format(unit=in_figure[0].unit),
+        log_x=numeric and chosen_by_ratio(numbers),
+        log_y=not shares
+        and _spans_decades(y for value, _, high, _ in heights for y in (value, high)),
         shares=shares,
         categories=() if numeric else [value_text(value) for value in values],
     )
 
 
-def points_line(label: str, cells: Mapping[float, Sample], measure: str) -> Line:
+def points_line(
+    label: str, cells: Mapping[float, Sample], measure: str, reference: bool = False
+) -> Line:
     """The estimate named `measure` for the cell at each x."""
     rows = [(x, *_point(cells[x], measure)) for x in sorted(cells)]
     x, y, low, high, beyond = np.array(rows, dtype=float).reshape(-1, 5).T
-    return Line(label, x, y, low, high, beyond=beyond > 0)
+    return Line(label, x, y, low, high, beyond=beyond > 0, reference=reference)
 
 
-def _geometric(values: Sequence[float]) -> bool:
-    """Whether the values were chosen by ratio, like 0.01, 0.1, 1, and not by even steps."""
-    steps = np.diff(sorted(values))
-    return min(values) >= 0 and spans_decades(values) and steps.max() > 8 * steps.min()
+def _chance_line(chances: Sequence[tuple[float, float | None]]) -> Line | None:
+    x, y = np.array(chances, dtype=float).T
+    no_band = np.full(len(x), np.nan)
+    return None if np.isnan(y).all() else Line(CHANCE, x, y, no_band, no_band, reference=True)
+
+
+def _spans_decades(values: Iterable[float]) -> bool:
+    """Whether a linear axis would squeeze the smaller of these values together."""
+    positive = [value for value in values if value > 0]
+    return bool(positive) and max(positive) > 15 * min(positive)
+
+
+def chosen_by_ratio(values: Sequence[float]) -> bool:
+    """Whether the values go like 100, 200, 400 or 0, 0.01, 0.1, 1, and not by even steps."""
+
+    def unevenness(points: np.ndarray) -> float:
+        return float(np.diff(points).max() / np.diff(points).min())
+
+    ordered = np.unique(values)
+    if len(ordered) < 3 or ordered[0] < 0:
+        return False
+    if _spans_decades(ordered) and unevenness(ordered) > 8:
+        return True
+    return bool(ordered[0] > 0) and unevenness(ordered) > 1.5 * unevenness(np.log(ordered))
 
 
 def _point(sample: Sample, measure: str) -> tuple[float, float, float, bool]:
     """A value, its bar, and whether it lies past the limit, at which it is then drawn."""
     value, low, high = (math.nan if part is None else part for part in sample.estimates[measure])
-    if not measure.endswith("_median"):
-        return value, low, high, False
     times = sample.takeover if measure == "takeover_median" else sample.t90
+    if not measure.endswith("_median") or not len(times):
+        return value, low, high, False
     limit, beyond = float(times.limit.max()), math.isnan(value)
     open_ended = math.isnan(high) and not math.isnan(low)
     return limit if beyond else value, low, limit if open_ended else high, beyond

@@ -9,14 +9,24 @@ import numpy as np
 import polars as pl
 
 from conv_agents.result import History
+from conv_envs.metrics import chance_of_winning
 from conv_envs.settings import SETTINGS
 from conv_experiments import statistics
-from conv_experiments.report.traits import Traits, describe, names_of, traits_of
+from conv_experiments.report.kinds import Kind
+from conv_experiments.report.traits import (
+    Traits,
+    condition_of,
+    describe,
+    names_of,
+    traits_of,
+    values_of,
+)
 from conv_experiments.statistics import Estimate, Times
 from conv_experiments.store import Cell, Results
 from conv_experiments.store.reading import SPOKEN_COLUMNS
 
 MAX_HISTORIES = 1000  # more would not move a mean curve by the width of its line
+FIRST_RULES = 1  # under which committed agents had only what was left of the limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +34,18 @@ class Sample:
     results: Results
     cell: Cell
     name: str  # tells it from the game's other cells
-    traits: Traits
+    values: Traits  # all the settings that apply to it
+    traits: Traits  # those that tell it from the others
     runs: pl.DataFrame  # those that count
     failed: int
     waiting: int  # finished, but not counted until an earlier run has finished too
+
+    @cached_property
+    def kind(self) -> Kind:
+        cell = self.cell
+        described = SETTINGS[cell.game].model_fields.keys() <= cell.settings.keys()
+        described &= not self.runs["evaluated"].has_nulls()
+        return Kind(cell.game, cell.settings["measured_on"], cell.evaluated, described)
 
     @property
     def complete(self) -> bool:
@@ -43,31 +61,66 @@ class Sample:
 
     @property
     def unit(self) -> str:
-        return f"{SETTINGS[self.cell.game].time_unit}s"
+        return self.kind.unit
 
     @property
     def observed(self) -> str:
         return ", ".join(self.cell.settings["observe"]) or "none"
 
+    @cached_property
+    def condition(self) -> Traits:
+        return condition_of(self.cell.game, self.traits)
+
     @property
     def method(self) -> str:
         """The learner, with those of its parameters that the study varies."""
-        return describe({name: self.traits[name] for name in self.traits.method})
+        return describe({n: value for n, value in self.traits.items() if n not in self.condition})
+
+    @property
+    def agreed(self) -> int:
+        """How many runs agreed at the start. They are neither converged nor censored."""
+        return int(self.runs["agreed_at_start"].sum())
+
+    @property
+    def hidden_by_exploration(self) -> int:
+        return int(self.runs["hidden_by_exploration"].sum())
 
     @cached_property
     def t80(self) -> Times:
-        return Times.of(self.runs["t80"].to_numpy(), self.runs["limit"].to_numpy())
+        return self._times("t80")
 
     @cached_property
     def t90(self) -> Times:
-        return Times.of(self.runs["t90"].to_numpy(), self.runs["limit"].to_numpy())
+        return self._times("t90")
+
+    def _times(self, column: str) -> Times:
+        runs = self.runs.remove("agreed_at_start")
+        return Times.of(runs[column].to_numpy(), runs["limit"].to_numpy())
 
     @cached_property
     def takeover(self) -> Times:
-        """Counted from when the committed agents began, in the runs where they did."""
-        runs = self.runs.drop_nulls("committed_at")
-        left = (runs["limit"] - runs["committed_at"]).clip(0)
-        return Times.of(runs["t_takeover"].to_numpy(), left.to_numpy())
+        """Counted from when the committed agents began, in runs where another convention stood."""
+        runs = self.runs.filter("convention_stood")
+        # A recording, which has no seed, ends when its trainer stops.
+        cut_short = runs["seed"].is_null() | (self.cell.identity.get("rules") == FIRST_RULES)
+        limits = (runs["limit"] - runs["committed_at"] * cut_short).clip(0)
+        return Times.of(runs["t_takeover"].to_numpy(), limits.to_numpy())
+
+    @cached_property
+    def unopposed(self) -> pl.DataFrame:
+        """The runs in which committed agents began with no other convention known to stand."""
+        return self.runs.drop_nulls("committed_at").remove("convention_stood")
+
+    @property
+    def won(self) -> int:
+        """How many of the `unopposed` runs ended on the committed agents' choice."""
+        return int(self.unopposed["committed_won"].sum())
+
+    @property
+    def chance(self) -> float | None:
+        """The share of those runs that their choice would win without them."""
+        known = self.kind.described and len(self.unopposed)
+        return chance_of_winning(self.cell.settings) if known else None
 
     @cached_property
     def converged(self) -> pl.DataFrame:
@@ -89,6 +142,8 @@ class Sample:
             found[name] = statistics.mean(self.runs[name].to_numpy(), most=1)
         largest = self.runs["largest_group"] / self.runs["measured_agents"].clip(1)
         return found | {
+            "won_share": statistics.share(self.won, len(self.unopposed)),
+            "switches": statistics.mean(self.runs["switches"].to_numpy()),
             "groups": statistics.mean(self.runs["groups"].to_numpy()),
             "largest_group_share": statistics.mean(largest.to_numpy(), most=1),
         }
@@ -105,8 +160,9 @@ def samples_of(results: Results) -> list[Sample]:
     samples = []
     for game in dict.fromkeys(cell.game for cell in current):
         cells = [cell for cell in current if cell.game == game]
-        traits = traits_of(cells)
-        for cell, own, name in zip(cells, traits, names_of(cells, traits), strict=True):
+        values = values_of(cells)
+        traits = traits_of(cells, values, results.axes)
+        for n, (cell, name) in enumerate(zip(cells, names_of(cells, traits), strict=True)):
             finished = runs.get((cell.id,), results.runs.clear())
             if cell.spoken:
                 finished = finished.with_columns(
@@ -115,7 +171,9 @@ def samples_of(results: Results) -> list[Sample]:
             failed = failures.get((cell.id,), results.failures.clear())
             counted = finished.filter(pl.col("run") < _first_gap(finished["run"], failed["run"]))
             waiting = len(finished) - len(counted)
-            samples.append(Sample(results, cell, name, own, counted, len(failed), waiting))
+            samples.append(
+                Sample(results, cell, name, values[n], traits[n], counted, len(failed), waiting)
+            )
     return samples
 
 

@@ -1,6 +1,6 @@
 """Data frames with a row for each cell, and for each comparison of two."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import combinations
 from os import PathLike
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import polars as pl
 
 from conv_experiments import statistics
 from conv_experiments.report.samples import Sample, samples_of
-from conv_experiments.report.traits import describe, grouped
+from conv_experiments.report.traits import condition_of, describe, grouped
 from conv_experiments.statistics import Estimate
 from conv_experiments.store import Results, load
 from conv_experiments.store.cell import as_text, shown_settings
@@ -49,6 +49,7 @@ def compare(results: Source) -> pl.DataFrame:
     """Speed-ups and log-rank tests between the learners that played the same game settings.
 
     `speed_up` is the baseline's median time to 90% over the other's: above 1, `other` is faster.
+    Cells are compared only if adoption was measured alike, and `evaluate` played both or neither.
     """
     return comparison_frame(comparisons(_samples(results)))
 
@@ -58,18 +59,20 @@ def _samples(results: Source) -> list[Sample]:
 
 
 def comparisons(samples: Sequence[Sample]) -> list[Comparison]:
-    started = [sample for sample in samples if len(sample.runs)]
+    def game_played(sample: Sample) -> Hashable:
+        return sample.kind, frozenset(condition_of(sample.cell.game, sample.values).items())
+
+    timed = [sample for sample in samples if len(sample.t90) and sample.kind.described]
     found = []
-    for (*_, condition), alike in grouped(
-        started,
-        lambda each: (each.cell.game, each.cell.spoken, each.traits.part(each.traits.condition)),
-    ).items():
+    for cells in grouped(timed, game_played).values():
+        # Cells of one name differ only in settings that do nothing, and have the same runs.
+        alike = list({sample.name: sample for sample in cells}.values())
         few = len(alike) <= ALL_PAIRS_UP_TO
         pairs = list(combinations(alike, 2)) if few else [(alike[0], each) for each in alike[1:]]
         p_values = [statistics.log_rank(first.t90, second.t90) for first, second in pairs]
         for (first, second), *tests in zip(pairs, p_values, statistics.holm(p_values), strict=True):
             speed_up = statistics.speed_up(first.t90, second.t90)
-            found.append(Comparison(describe(dict(condition)), first, second, speed_up, *tests))
+            found.append(Comparison(describe(first.condition), first, second, speed_up, *tests))
     return found
 
 
@@ -87,21 +90,26 @@ def _frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
 def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:
     rows = []
     for sample, settings in zip(samples, shown_settings([s.cell for s in samples]), strict=True):
-        cell, measure = sample.cell, "spoken_" * sample.cell.spoken
+        cell, measure = sample.cell, "spoken_" if sample.cell.spoken else ""
         row: dict[str, Any] = {
             "cell": cell.id,
             "name": sample.name,
             "label": cell.label,
             "game": cell.game,
+            "evaluated": cell.evaluated if sample.kind.described else None,
             "planned": cell.planned,
             "runs": len(sample.runs),
             "failed": sample.failed,
             "waiting": sample.waiting,
             f"{measure}converged": len(sample.converged),
-            "committed_runs": len(sample.takeover),
+            "agreed_at_start": sample.agreed,
+            "hidden_by_exploration": sample.hidden_by_exploration,
+            "committed_runs": len(sample.takeover) + len(sample.unopposed),
+            "convention_stood": len(sample.takeover),
         }
         for name, estimate in sample.estimates.items():
             row |= _columns(name if name == "efficacy" else measure + name, estimate)
+        row["chance_of_winning"] = sample.chance
         row["seconds"] = float(sample.runs["seconds"].sum())
         for name, value in settings.items():
             column = f"setting.{name}" if name in row else name
@@ -117,12 +125,13 @@ def comparison_frame(found: Sequence[Comparison]) -> pl.DataFrame:
     rows = [
         (
             each.other.cell.game,
-            ", ".join(filter(None, ["spoken lexicons" * each.other.cell.spoken, each.setting])),
+            each.setting,
             *(each.names[0], each.baseline.cell.id, each.baseline.observed),
             *(each.names[1], each.other.cell.id, each.other.observed),
             *(*each.speed_up, each.p_value, each.p_holm),
+            *(each.other.kind.measured_on, each.other.kind.evaluated),
         )
         for each in found
     ]
     schema = {**dict.fromkeys(texts, str), **dict.fromkeys(numbers, float)}
-    return pl.DataFrame(rows, schema, orient="row")
+    return pl.DataFrame(rows, schema | {"measured_on": str, "evaluated": bool}, orient="row")

@@ -1,26 +1,29 @@
 """The tables of a study's report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from conv_envs.settings import SETTINGS
 from conv_envs.validation import counted
 from conv_experiments.report import wording
-from conv_experiments.report.document import Section, Table
+from conv_experiments.report.document import Table
+from conv_experiments.report.kinds import MEASURES
 from conv_experiments.report.samples import Sample
 from conv_experiments.report.summary import Comparison
-from conv_experiments.report.traits import plain_value, value_text
+from conv_experiments.report.traits import value_text
 from conv_experiments.report.wording import number, with_interval
+from conv_experiments.statistics import MIN_RUNS
 
 LONG_TABLE = 25  # rows; lesser tables are folded when longer
 WINNERS_SHOWN = 4
 
 
-def _about(sample: Sample) -> dict[str, str]:
+def about(sample: Sample) -> dict[str, str]:
     return {"Cell": sample.name, "Observes": sample.observed}
 
 
 def specificity_column(*samples: Sample) -> dict[str, str]:
-    if samples[0].cell.game != "lexicon":
+    if not SETTINGS[samples[0].cell.game].has_specificity:
         return {}
     return {"Specificity": " / ".join(map(wording.specificity, samples))}
 
@@ -30,26 +33,34 @@ def _lesser(caption: str, rows: list[dict[str, str]], note: str, text_columns: i
 
 
 def times_table(samples: Sequence[Sample]) -> Table:
+    kind, unfinished = samples[0].kind, any(sample.unfinished for sample in samples)
     rows = [
-        _about(sample)
+        about(sample)
+        | ({"Runs": wording.run_count(sample)} if unfinished else {})
         | {
-            "Runs": wording.run_count(sample),
-            "Converged": with_interval(sample.estimates["converged_share"], 2),
+            "Converged": wording.reached(sample),
+            "Share": with_interval(sample.estimates["converged_share"], 2),
             "Median": wording.median_time(sample.t90),
             "Restricted mean": with_interval(sample.estimates["t90_restricted_mean"]),
             "Mean if converged": number(sample.estimates["t90_converged_mean"].value),
+            "Switches": number(sample.estimates["switches"].value),
             "Limit": number(sample.limit),
         }
         | specificity_column(sample)
         for sample in samples
     ]
     note = (
-        "Brackets hold 95% intervals. The median is Kaplan-Meier's. The restricted mean counts a "
-        "run that did not converge as the limit; the mean if converged leaves it out."
+        f"Adoption is measured on {MEASURES[kind.measured_on]}. Brackets hold 95% intervals. The "
+        "median is Kaplan-Meier's. The restricted mean counts a run that did not converge as the "
+        "limit, and its interval allows for such runs even if none was seen; the mean if converged "
+        "leaves them out. Switches is how often the leading convention changed after the crossing, "
+        "in the mean run."
     )
-    if not all(sample.complete for sample in samples):
-        note += " A cell with fewer runs than planned is provisional."
-    caption = f"Time to 90% adoption in the {samples[0].cell.game} game, in {samples[0].unit}"
+    if any(sample.failed or sample.agreed for sample in samples):
+        note += " The share and the times leave out runs that failed or agreed at the start."
+    if unfinished:
+        note += " A cell with runs to come is provisional."
+    caption = f"Time to 90% adoption in the {kind.game} game, in {kind.unit}"
     return Table(caption, rows, note, text_columns=2)
 
 
@@ -61,9 +72,10 @@ def comparison_table(found: Sequence[Comparison]) -> Table:
             "Learner": each.names[1],
             "Baseline": each.names[0],
             "Observes": f"{each.other.observed} / {each.baseline.observed}",
+            "Converged": f"{wording.reached(each.other)} / {wording.reached(each.baseline)}",
             "Speed-up": wording.ratio(each.speed_up),
-            "Log-rank p": wording.p_value(each.p_value),
-            "Holm p": wording.p_value(each.p_holm),
+            "Log-rank p": wording.probability(each.p_value),
+            "Holm p": wording.probability(each.p_holm),
         }
         | specificity_column(each.other, each.baseline)
         for each in found
@@ -71,20 +83,21 @@ def comparison_table(found: Sequence[Comparison]) -> Table:
     note = (
         "The speed-up is the baseline's median time to 90% over the learner's, with its 95% "
         "interval; only a bound is known where a median is past the limit. Holm's p allows for "
-        "all the comparisons of one setting. Pairs read learner / baseline."
+        "all the comparisons of one setting. Intervals and tests need "
+        f"{MIN_RUNS} timed runs a cell. Pairs read learner / baseline."
     )
     if not all(each.baseline.complete and each.other.complete for each in found):
         note += " Comparisons of cells that lack runs are provisional."
-    if any("results" in each.baseline.cell.identity | each.other.cell.identity for each in found):
-        note += " Results saved from outside a sweep are matched on the settings given with them."
     return _lesser("Learners compared", rows, note, 3 + settings)
 
 
 def takeover_table(samples: Sequence[Sample]) -> Table:
     rows = [
-        _about(sample)
+        about(sample)
         | {
-            "Taken over": wording.reached(sample.takeover),
+            "Taken over": wording.out_of(
+                sample.takeover.reached.sum(), len(sample.takeover), sample
+            ),
             "Share": with_interval(sample.estimates["takeover_share"], 2),
             "Median": wording.median_time(sample.takeover),
             "Mean if taken over": number(sample.estimates["takeover_converged_mean"].value),
@@ -95,15 +108,38 @@ def takeover_table(samples: Sequence[Sample]) -> Table:
     ]
     note = (
         f"Time in {samples[0].unit} from when the committed agents began until 90% of the rest "
-        "held their convention. Runs in which they never began are left out."
+        "held their convention, in the runs where another convention stood then. The share and the "
+        "times leave out failed runs."
     )
     return Table("Takeover by committed agents", rows, note, text_columns=2)
 
 
+def wins_table(samples: Sequence[Sample]) -> Table:
+    rows = [
+        about(sample)
+        | {
+            "Won": wording.out_of(sample.won, len(sample.unopposed), sample),
+            "Share": with_interval(sample.estimates["won_share"], 2),
+            "Chance level": wording.probability(sample.chance),
+        }
+        for sample in samples
+        if len(sample.unopposed)
+    ]
+    note = (
+        "They won if 90% of the rest came to hold their choice. Some convention was going to "
+        "emerge anyway, and the chance level is how often it would be theirs without them; there "
+        "is none if the payoffs favour some choices. The share leaves out failed runs."
+    )
+    if any(sample.unopposed["convention_stood"].has_nulls() for sample in samples):
+        note += " Runs that were stored without saying whether a convention stood are counted here."
+    return Table("Committed agents where no other convention stood", rows, note, text_columns=2)
+
+
 def end_table(samples: Sequence[Sample]) -> Table:
     rows = [
-        _about(sample)
+        about(sample)
         | {
+            "Runs": wording.run_count(sample),
             "Agents": number(sample.runs["measured_agents"].to_numpy().mean()),
             "Adoption": with_interval(sample.estimates["adoption"], 3),
             "Efficacy": with_interval(sample.estimates["efficacy"], 3),
@@ -115,18 +151,22 @@ def end_table(samples: Sequence[Sample]) -> Table:
         if len(sample.runs)
     ]
     note = (
-        "Means over all runs. Agreement is the share of edges whose ends hold the same convention, "
-        "and a group is a connected set of agents that hold one. High agreement with low adoption "
-        "means local conventions."
+        "Means over all runs that did not fail. Agreement is the share of edges whose ends hold "
+        "the same convention, and a group is a connected set of agents that hold one. High "
+        "agreement with low adoption means local conventions."
     )
     return _lesser("At the end of a run", rows, note)
 
 
 def winners_table(samples: Sequence[Sample]) -> Table:
-    rows = [_about(each) | {"Winners": _winners(each)} for each in samples if len(each.converged)]
+    rows = [
+        about(each) | {"Converged": wording.reached(each), "Winners": _winners(each)}
+        for each in samples
+        if len(each.converged)
+    ]
     what = "word for each concept" if samples[0].cell.game == "lexicon" else "action"
     note = f"The commonest {what} at the end of each run that converged."
-    return _lesser("Which convention won", rows, note, text_columns=3)
+    return _lesser("Which convention won", rows, note, text_columns=4)
 
 
 def _winners(sample: Sample) -> str:
@@ -143,38 +183,12 @@ def _winners(sample: Sample) -> str:
 def settings_table(samples: Sequence[Sample]) -> Table:
     values: dict[str, dict[str, None]] = {}
     for sample in samples:
-        for name, value in sample.cell.settings.items():
-            if value is not None and value != []:
-                values.setdefault(name, {})[value_text(plain_value(value))] = None
-    rows = [{"Setting": name, "Values": " | ".join(texts)} for name, texts in values.items()]
+        for name, value in sample.values.items():
+            values.setdefault(name, {})[value_text(value)] = None
+    rows = [
+        {"Setting": name, "Values": " | ".join(texts)}
+        for name, texts in values.items()
+        if list(texts) != ["none"]
+    ]
     note = "summary.csv has each cell's own."
     return Table("Settings", rows, note, text_columns=2, folded=True)
-
-
-def trouble_sections(samples: Sequence[Sample]) -> Iterable[Section]:
-    """What a reader must know first: that runs are missing, or have failed."""
-    if unfinished := sum(sample.unfinished for sample in samples):
-        planned = sum(sample.cell.planned for sample in samples)
-        waiting = sum(sample.waiting for sample in samples)
-        notes = [
-            f"Not finished: {unfinished:,} of {counted(planned, 'run')}. Every figure for a cell "
-            "that lacks runs is provisional. Repeat the command to do the rest.",
-            "Fast runs finish first, so a cell counts only its runs before the first unfinished "
-            f"one. That leaves out {counted(waiting, 'finished run')}, which runs.csv lists.",
-        ]
-        yield Section("This study is unfinished", notes[: 1 + bool(waiting)], warning=True)
-    rows = []
-    for sample in samples:
-        if sample.failed:
-            failures = sample.results.failures.filter(cell=sample.cell.id)
-            first, *others = failures["error"].unique(maintain_order=True)
-            error = first[:300] + (f" (and {counted(len(others), 'other')})" if others else "")
-            counts = {"Failed": f"{sample.failed:,}", "First run": str(failures["run"][0])}
-            rows.append(_about(sample) | {"Error": error} | counts)
-    if rows:
-        note = (
-            "These runs raised an error. They are in no statistic, neither as converged nor as "
-            "censored; if the error strikes slow or fast runs more often, the rest are biased."
-        )
-        table = Table("Errors by cell", rows, text_columns=3)
-        yield Section("Failed runs", [note], [table], warning=True)

@@ -5,33 +5,20 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from conv_envs.settings import SETTINGS
+from conv_experiments.relevance import idle_settings
 from conv_experiments.store import Cell
-from conv_experiments.store.cell import as_text, shown_settings
+from conv_experiments.store.cell import as_text, digest, shown_settings
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 Value = float | str
+Traits = dict[str, Value]
 
 # These leave the game as it is, so they are named only where nothing else tells two cells apart.
 INCIDENTAL = ("limit", "max_cycles", "play_on", "study_seed", "max_neighbours", "render_mode")
 SEEN_BY_LEARNER = ("observe", "masks")
-GENERATOR_SETTINGS = ("n_agents", "mean_degree", "rewire")
 RULES = "rules version"
-
-
-class Traits(dict[str, Value]):
-    """A cell's learner, and its values of the settings that the study varies."""
-
-    def __init__(self) -> None:
-        self.condition: list[str] = []  # the names that describe the game, not how it is played
-
-    @property
-    def method(self) -> list[str]:
-        return [name for name in self if name not in self.condition]
-
-    def part(self, names: Iterable[str]) -> tuple[tuple[str, Value], ...]:
-        """These traits as a key to group by."""
-        return tuple((name, self[name]) for name in names if name in self)
+TWINS = "="  # joins the names of settings that are always equal, such as n_concepts=n_words
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -49,79 +36,73 @@ def describe(traits: Mapping[str, Value]) -> str:
     return ", ".join(
         value_text(value) if name in ("learner", "label") else f"{name}={value_text(value)}"
         for name, value in traits.items()
+        if value != ""
     )
 
 
-def plain_value(value: Any) -> Value:
-    return value if type(value) in (int, float) else as_text(value) or "none"
-
-
-def traits_of(cells: Sequence[Cell]) -> list[Traits]:
-    """The traits of each of one game's cells. No two cells have the same."""
-    of_game = {*SETTINGS[cells[0].game].model_fields, "hold", RULES}
-    of_game -= {*SEEN_BY_LEARNER, *INCIDENTAL}
-    values = list(map(_values, cells, shown_settings(cells)))
-    traits = [Traits() for _ in cells]
-    everyone = range(len(cells))
-
-    def add_where_it_varies(name: str, groups: Iterable[Sequence[int]]) -> None:
-        for group in groups:
-            holders = [n for n in group if name in values[n]]
-            if len({values[n][name] for n in holders}) > 1:
-                for n in holders:
-                    traits[n][name] = values[n][name]
-
-    for n in everyone:
-        traits[n]["learner"] = values[n]["learner"]
-    by_learner = grouped(everyone, lambda n: values[n]["learner"]).values()
-    last_resorts = (*INCIDENTAL, "label", "cell")
-    for name in dict.fromkeys(name for each in values for name in each):
-        if name not in last_resorts:
-            add_where_it_varies(name, [everyone] if name in of_game else by_learner)
-    for name in last_resorts:
-        add_where_it_varies(name, grouped(everyone, lambda n: tuple(traits[n].items())).values())
-    for each in traits:
-        each.condition = [name for name in each if name in of_game]
-    _merge_twins(traits)
-    return traits
-
-
-def _values(cell: Cell, settings: Mapping[str, Any]) -> dict[str, Value]:
-    values = {name: plain_value(value) for name, value in settings.items() if name != "advice"}
-    values["learner"] = f"{values['learner']}{' + advice' if cell.settings.get('advice') else ''}"
-    if cell.identity.get("network"):  # a given network's size is no setting
-        values = {name: value for name, value in values.items() if name not in GENERATOR_SETTINGS}
-    if "rules" in cell.identity:
-        values[RULES] = str(cell.identity["rules"])
-    return values | {"label": cell.label, "cell": cell.id}
-
-
-def _merge_twins(traits: Sequence[Traits]) -> None:
-    """Settings that are always equal, such as n_concepts and n_words, make one axis."""
-    names = dict.fromkeys(name for each in traits for name in each if name != "label")
-    for twins in grouped(names, lambda name: tuple(each.get(name) for each in traits)).values():
-        for each in traits:
-            if len(twins) > 1 and twins[0] in each:
-                joint = "=".join(twins)
-                each[joint] = each[twins[0]]
-                if any(name in each.condition for name in twins):
-                    each.condition = [name for name in each.condition if name not in twins]
-                    each.condition.append(joint)
-                for name in twins:
-                    del each[name]
+def part(traits: Traits, names: Iterable[str]) -> Traits:
+    return {name: traits[name] for name in names if name in traits}
 
 
 def varying(traits: Sequence[Traits]) -> list[str]:
+    """The names that have several values among the cells to which they apply."""
     names = dict.fromkeys(name for each in traits for name in each)
-    return [name for name in names if len({each.get(name) for each in traits}) > 1]
+    return [name for name in names if len({each[name] for each in traits if name in each}) > 1]
+
+
+def condition_of(game: str, traits: Traits) -> Traits:
+    """The traits that describe the game and its measurement. The others describe the learner."""
+    names = {*SETTINGS[game].model_fields, "hold", "measured_on", "evaluated", RULES}
+    names -= {*SEEN_BY_LEARNER, *INCIDENTAL}
+    return {name: value for name, value in traits.items() if names & set(name.split(TWINS))}
+
+
+def values_of(cells: Sequence[Cell]) -> list[Traits]:
+    """The settings that apply to each of one game's cells, as numbers or text."""
+    defaults, found = dict(SETTINGS[cells[0].game]()), []
+    for cell, settings in zip(cells, shown_settings(cells), strict=True):
+        left_out = {"advice", *idle_settings(defaults | settings, settings)}
+        values: Traits = {n: _plain(value) for n, value in settings.items() if n not in left_out}
+        values["learner"] = f"{values['learner']}{' + advice' if settings.get('advice') else ''}"
+        values[RULES] = as_text(cell.identity.get("rules"))
+        found.append(values | {"evaluated": "true"} if cell.evaluated else values)
+    return found
+
+
+def _plain(value: Any) -> Value:
+    return value if type(value) in (int, float) else as_text(value) or "none"
+
+
+def traits_of(cells: Sequence[Cell], values: Sequence[Traits], axes: Sequence[str]) -> list[Traits]:
+    """Each cell's learner and its place on the axes, and more wherever two cells share those."""
+    varied = varying(values)
+    telling = [name for name in (*axes, RULES) if name in varied and name not in INCIDENTAL]
+    traits = [part(each, ["learner", *telling, "evaluated"]) for each in values]
+    last_resorts = [
+        part(own, INCIDENTAL) | {"label": cell.label, "version": digest([cell.identity, own])[:8]}
+        for cell, own in zip(cells, values, strict=True)
+    ]
+    for name in (*INCIDENTAL, "label", "version"):
+        for alike in grouped(range(len(cells)), lambda n: tuple(traits[n].items())).values():
+            if len({last_resorts[n].get(name) for n in alike}) > 1:
+                for n in alike:
+                    traits[n] |= part(last_resorts[n], [name])
+    return _with_twins_joined(traits)
+
+
+def _with_twins_joined(traits: Sequence[Traits]) -> list[Traits]:
+    names = dict.fromkeys(name for each in traits for name in each if name != "label")
+    columns = grouped(names, lambda name: tuple(each.get(name) for each in traits))
+    joint = {name: TWINS.join(twins) for twins in columns.values() for name in twins}
+    return [{joint.get(name, name): value for name, value in each.items()} for each in traits]
 
 
 def names_of(cells: Sequence[Cell], traits: Sequence[Traits]) -> list[str]:
     """A cell's label, followed by whatever varies among the cells of that label."""
     names = [""] * len(cells)
     for label, group in grouped(range(len(cells)), lambda n: cells[n].label).items():
-        telling = varying([traits[n] for n in group])
+        shared = set.intersection(*(set(traits[n].items()) for n in group)) if label else set()
         for n in group:
-            own = dict(traits[n].part(telling)) if label else traits[n]
+            own = dict(item for item in traits[n].items() if item not in shared)
             names[n] = ", ".join(filter(None, [label, describe(own)]))
     return names

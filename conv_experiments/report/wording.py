@@ -1,11 +1,14 @@
-"""Numbers and estimates as the tables show them."""
+"""Numbers, estimates and settings as the tables and figures show them."""
 
 import math
+import re
 
 from conv_experiments.report.samples import Sample
+from conv_experiments.report.traits import TWINS
 from conv_experiments.statistics import Estimate, Times, median
 
 NOTHING = "n/a"
+UNCLEAR_NAMES = {"rewire": "share of edges rewired"}
 
 
 def number(value: float | None, decimals: int | None = None) -> str:
@@ -47,18 +50,42 @@ def ratio(estimate: Estimate) -> str:
     return NOTHING if high is None or math.isinf(high) else f"<{number(high)}"
 
 
-def reached(times: Times) -> str:
-    return f"{times.reached.sum():,}/{len(times):,}"
-
-
-def p_value(p: float | None) -> str:
+def probability(p: float | None) -> str:
     return NOTHING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def run_count(sample: Sample) -> str:
-    count = f"{len(sample.runs):,}"
-    return count if sample.complete else f"{count} of {sample.cell.planned:,}"
+    """All the runs with an outcome, and how many failed or are still to count."""
+    counts = {"failed": sample.failed, "more to come": sample.unfinished + sample.waiting}
+    return f"{len(sample.runs) + sample.failed:,}{_remarks(counts)}"
+
+
+def out_of(count: int, runs: int, sample: Sample) -> str:
+    """`count` of some `runs` of this cell, to which its failed runs might have belonged."""
+    return f"{count:,} of {runs + sample.failed:,}{_remarks({'failed': sample.failed})}"
+
+
+def reached(sample: Sample, times: Times | None = None) -> str:
+    """How many of all the cell's runs converged, or reached the goal of these other `times`."""
+    count = (sample.t90 if times is None else times).reached.sum()
+    apart = {"failed": sample.failed, "agreed at the start": sample.agreed}
+    return f"{count:,} of {len(sample.runs) + sample.failed:,}{_remarks(apart)}"
+
+
+def _remarks(counts: dict[str, int]) -> str:
+    remarks = [f"{count:,} {what}" for what, count in counts.items() if count]
+    return f" ({', '.join(remarks)})" if remarks else ""
 
 
 def specificity(sample: Sample) -> str:
     return number(sample.estimates["specificity"].value, 3)
+
+
+def setting_in_words(name: str) -> str:
+    """Such as "committed share", "number of agents" or "alpha of gist-q"."""
+    parts = []
+    for twin in name.split(TWINS):
+        owner, _, own = twin.rpartition(".")
+        words = UNCLEAR_NAMES.get(own) or re.sub("^n_", "number of ", own).replace("_", " ")
+        parts.append(f"{words} of {owner}" if owner else words)
+    return " = ".join(parts)

@@ -14,7 +14,10 @@ from conv_experiments.report.samples import Sample
 
 Parts = Mapping[str, list[Sample]]  # the cells of each part; none if it has not been run
 
-TIMES_NOTE = "Our mean is over the runs that converged; the median allows for those that did not."
+TIMES_NOTE = (
+    "Our mean is over the runs that converged, and its interval allows for a few unseen ones as "
+    "slow as the limit. The median also allows for the runs that did not converge."
+)
 FIGURE_NOTE = "Bars are 95% intervals, and an open triangle is a time past the limit."
 
 
@@ -51,5 +54,5 @@ def our_times(sample: Sample | None) -> dict[str, str]:
     return {
         "Our mean": our_mean(sample),
         "Our median": wording.median_time(sample.t90) if sample else "",
-        "Converged": wording.reached(sample.t90) if sample else "",
+        "Converged": wording.reached(sample) if sample else "",
     }

@@ -198,7 +198,7 @@ def _sign_table(samples: list[Sample]) -> Table:
             "Agents with negative c": wording.with_interval(
                 statistics.mean(_negative_c(sample), most=1), 3
             ),
-            "Converged": wording.reached(sample.t90),
+            "Converged": wording.reached(sample),
         }
         for sample in samples
     ]

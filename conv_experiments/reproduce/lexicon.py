@@ -70,8 +70,8 @@ def _table_2(samples: Sequence[Sample], network: str) -> Table:
         paper = beside.published()["lexicon"][network].get(method, {})
         sample = find(samples, label=method, network=network)
         to_80 = beside.our_mean(sample, "t80")
-        if sample and not sample.t80.reached.all():
-            to_80 += f" ({wording.reached(sample.t80)})"
+        if sample and sample.t80.reached.sum() < len(sample.runs) + sample.failed:
+            to_80 += f" in {wording.reached(sample, sample.t80)}"
         rows.append(
             {"Method": method}
             | beside.observed(sample)
@@ -116,7 +116,7 @@ def _table_3(samples: Sequence[Sample]) -> Table:
                 ours = {
                     "Our efficacy": wording.with_interval(statistics.mean(settled, most=1), 3),
                     "At episode": f"{sample.limit:,}",
-                    "Runs settled": f"{len(settled)}/{len(sample.runs)}",
+                    "Runs settled": wording.out_of(len(settled), len(sample.runs), sample),
                 }
             rows.append(
                 {"Network": network, "Method": method}
@@ -138,7 +138,7 @@ def _over_time(
     cells = [find(samples, label=method, network="small-world") for method in methods]
     lines = [curves.mean_lines(cell.cell.label, cell.histories()) for cell in cells if cell]
     if lines:
-        caption = f"Figure {number}: small-world networks. Mean over runs, with its 95% band."
+        caption = f"Figure {number}: small-world networks. {curves.CURVE_NOTE}"
         panels = curves.measure_panels(lines, "episodes")
         yield figures.save(panels, 2, folder / f"lexicon-figure{number}", caption)
 

@@ -8,17 +8,18 @@ import polars as pl
 
 from conv_envs.settings import SETTINGS
 from conv_envs.validation import InputError
-from conv_experiments.report import tables, wording
+from conv_experiments.report import wording
+from conv_experiments.report.cautions import cautions
 from conv_experiments.report.document import Document, Section, Table, write_csv, write_document
+from conv_experiments.report.replacing import PAGE, new_report
 from conv_experiments.report.samples import Sample, samples_of
 from conv_experiments.report.summary import summary_frame
-from conv_experiments.report.writing import write_page, writing_into
 from conv_experiments.reproduce import gist, lexicon, lexicon_claims
 from conv_experiments.reproduce.beside import Parts
-from conv_experiments.reproduce.parts import PARTS, parts_of
+from conv_experiments.reproduce.parts import PARTS, papers_in, parts_of
 from conv_experiments.reproduce.verdicts import Claim
 from conv_experiments.statistics import MIN_RUNS
-from conv_experiments.store import FILE_NAME, load
+from conv_experiments.store import FILE_NAME, Results, load
 
 PAPERS = {
     "gist": (gist.TITLE, gist.INTRODUCTION, gist.claims, gist.sections),
@@ -40,55 +41,53 @@ def write_reproduction(paper: str, folder: str | PathLike[str]) -> Path:
     parts = parts_of(paper)
     if paper not in (papers := papers_in(Path(folder))):
         raise InputError(f"{folder} holds no part of the {paper} paper: {', '.join(parts)}")
-    return write_pages(papers, Path(folder))
+    with new_report(Path(folder)) as draft:
+        _write_files(papers, Path(folder), draft)
+    return Path(folder) / PAGE
 
 
-def papers_in(folder: Path) -> list[str]:
-    return [
-        paper
-        for paper, parts in PARTS.items()
-        if any((folder / name / FILE_NAME).is_file() for name in parts)
-    ]
-
-
-def write_pages(papers: Sequence[str], folder: Path) -> Path:
+def _write_files(papers: Sequence[str], folder: Path, draft: Path) -> None:
     sections: list[Section] = []
     runs, summaries, cases = [], [], []
-    with writing_into(folder):
-        for paper in papers:
-            title, introduction, judge, present = PAPERS[paper]
-            parts = {name: _samples(folder / name) for name in PARTS[paper]}
-            claims = judge(parts)
-            sections += _trouble(paper, parts)
-            sections.append(
-                Section(title, [introduction], _claim_tables(claims, paper == "lexicon"))
-            )
-            sections += present(parts, folder)
-            sections.append(_method(paper, parts))
-            cases += _cases(paper, claims)
-            for name, samples in parts.items():
-                if samples:
-                    part = pl.lit(name).alias("part")
-                    runs.append(samples[0].results.runs.select(part, pl.all()))
-                    summaries.append(summary_frame(samples).select(part, pl.all()))
-        for name, frames in (("runs", runs), ("summary", summaries)):
-            joined = pl.concat(frames or [pl.DataFrame()], how="diagonal_relaxed")
-            write_csv(joined, folder / f"{name}.csv")
-        write_csv(pl.DataFrame(cases), folder / "claims.csv")
-        document = Document("Reproduction", sections)
-        write_document(document, folder / "reproduction.md")
-        return write_page(document, folder)
+    for paper in papers:
+        title, introduction, judge, present = PAPERS[paper]
+        stores = {name: load(folder / name) for name in PARTS[paper] if _has_store(folder / name)}
+        samples = {name: samples_of(results) for name, results in stores.items()}
+        parts = {name: _trained_as_usual(samples.get(name, [])) for name in PARTS[paper]}
+        claims = judge(parts)
+        sections += _cautions(paper, parts, stores.values())
+        sections.append(Section(title, [introduction], _claim_tables(claims, paper == "lexicon")))
+        sections += present(parts, draft)
+        sections.append(_method(paper, parts))
+        cases += _cases(paper, claims)
+        for name, results in stores.items():
+            if samples[name]:
+                part = pl.lit(name).alias("part")
+                runs.append(results.runs.select(part, pl.all()))
+                summaries.append(summary_frame(samples[name]).select(part, pl.all()))
+    for name, frames in (("runs", runs), ("summary", summaries)):
+        joined = pl.concat(frames or [pl.DataFrame()], how="diagonal_relaxed")
+        write_csv(joined, draft / f"{name}.csv")
+    write_csv(pl.DataFrame(cases), draft / "claims.csv")
+    for name in ("reproduction.md", PAGE):
+        write_document(Document("Reproduction", sections), draft / name)
 
 
-def _samples(folder: Path) -> list[Sample]:
+def _has_store(folder: Path) -> bool:
     store = folder / FILE_NAME
-    return samples_of(load(folder)) if store.is_file() and store.stat().st_size else []
+    return store.is_file() and store.stat().st_size > 0
 
 
-def _trouble(paper: str, parts: Parts) -> Iterable[Section]:
+def _trained_as_usual(samples: Sequence[Sample]) -> list[Sample]:
+    """Results of another kind may have been saved into a part, and say nothing about the paper."""
+    return [sample for sample in samples if not sample.kind.qualifier]
+
+
+def _cautions(paper: str, parts: Parts, stores: Iterable[Results]) -> Iterable[Section]:
     if missing := [f"{name} ({what})" for name, what in PARTS[paper].items() if not parts[name]]:
         yield Section("Parts not run", [f"No runs yet: {'; '.join(missing)}."], warning=True)
-    yield from tables.trouble_sections([sample for part in parts.values() for sample in part])
+    damage = [sentence for results in stores for sentence in results.damage]
+    yield from cautions([sample for part in parts.values() for sample in part], damage)
 
 
 def _claim_tables(claims: Sequence[Claim], lexical: bool) -> list[Table]:
@@ -110,6 +109,7 @@ def _claim_tables(claims: Sequence[Claim], lexical: bool) -> list[Table]:
             "Observes": " / ".join(sample.observed for sample in case.samples),
             "Verdict": case.verdict,
             "Evidence": case.evidence,
+            "Runs": " / ".join(map(wording.run_count, case.samples)),
         }
         | ({"Specificity": " / ".join(map(wording.specificity, case.samples))} if lexical else {})
         for number, claim in enumerate(claims, 1)
@@ -142,7 +142,8 @@ def _method(paper: str, parts: Parts) -> Section:
             "Part": name,
             "For": PARTS[paper][name],
             "Cells": str(len(samples)),
-            "Runs a cell": _span(len(sample.runs) for sample in samples),
+            "Runs a cell": _span(len(sample.runs) + sample.failed for sample in samples),
+            "Failed": f"{sum(sample.failed for sample in samples):,}",
             "Agents": _span(sample.cell.settings["n_agents"] for sample in samples),
             f"Limit ({samples[0].unit})": _span(sample.limit for sample in samples),
             "Core-seconds": wording.number(float(samples[0].results.runs["seconds"].sum())),

@@ -1,8 +1,10 @@
 """Each paper's reproduction is a few studies, which are swept into folders of their own."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from conv_envs.validation import unknown
+from conv_experiments.store import FILE_NAME
 from conv_experiments.study import SHIPPED, Study
 
 PARTS = {
@@ -24,6 +26,20 @@ def parts_of(paper: str) -> dict[str, str]:
     if paper not in PARTS:
         raise unknown("paper", paper, PARTS)
     return PARTS[paper]
+
+
+def papers_in(folder: Path) -> list[str]:
+    return [
+        paper
+        for paper, parts in PARTS.items()
+        if any((folder / name / FILE_NAME).is_file() for name in parts)
+    ]
+
+
+def reproduced_paper(folder: Path) -> str | None:
+    """A paper whose parts are in `folder`, unless that holds a study of its own."""
+    papers = [] if (folder / FILE_NAME).exists() else papers_in(folder)
+    return papers[0] if papers else None
 
 
 def studies(

@@ -87,7 +87,7 @@ def faster(
         evidence = "the same time for every seed"
         return Finding(between(Estimate(1, 1, 1), least, most), evidence, [fast, slow])
     ratio = statistics.speed_up(slow.t90, fast.t90)
-    converged = f"{wording.reached(fast.t90)} and {wording.reached(slow.t90)} converged"
+    converged = f"{wording.reached(fast)} and {wording.reached(slow)} converged"
     evidence = f"speed-up {wording.ratio(ratio)}; {converged}"
     return Finding(between(ratio, least, most), evidence, [fast, slow])
 
@@ -117,7 +117,7 @@ def mostly_fails(sample: Sample | None) -> Finding:
     defaults = SETTINGS[sample.cell.game]()
     if verdict is Verdict.HOLDS and sample.limit * defaults.rounds_per_unit < defaults.max_cycles:
         verdict = Verdict.UNKNOWN
-    evidence = f"{wording.reached(sample.t90)} converged within {sample.limit:,} {sample.unit}"
+    evidence = f"{wording.reached(sample)} converged within {sample.limit:,} {sample.unit}"
     return Finding(verdict, evidence, [sample])
 
 

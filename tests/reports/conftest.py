@@ -1,13 +1,18 @@
 """Stores filled with made-up runs, whose statistics are known beforehand."""
 
+import html
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from conv_agents.result import History, LocalConventions, Result
+from conv_envs import RULES_VERSION
+from conv_envs.settings import SETTINGS
 from conv_experiments.report import figures
 from conv_experiments.store import Cell, Store
+from conv_experiments.store.cell import plain
 from conv_experiments.store.records import Failure, Record
 
 
@@ -32,6 +37,9 @@ def made_up_run(t90, limit=100, game="coordination", **changes):
         plays=50 * len(time),
         seconds=0.5,
         history=History(time, adoption, 0.9 * adoption, None),
+        measured_on=SETTINGS[game].measures[0],
+        settings=dict(SETTINGS[game]()),
+        seed=0,
     )
     return replace(result, **changes)
 
@@ -42,9 +50,12 @@ class Folder:
     def __init__(self, path):
         self.path, self.cells = path, []
 
-    def add(self, runs, label="", game="coordination", **settings):
-        usual = {"learner": "q", "advice": False, "observe": ["gist"], "limit": 100}
-        return self.add_cell(Cell(label, game, usual | settings, {}, len(runs)), runs)
+    def add(self, runs, label="", game="coordination", identity=(), **settings):
+        usual = {"learner": "q", "advice": False} | plain(dict(SETTINGS[game]()))
+        usual |= {"observe": ["gist"], "limit": 100, "hold": 50}
+        usual["measured_on"] = SETTINGS[game].measures[0]
+        identity = {"rules": RULES_VERSION, **dict(identity)}
+        return self.add_cell(Cell(label, game, usual | settings, identity, len(runs)), runs)
 
     def add_cell(self, cell, runs):
         self.cells.append(cell)
@@ -55,7 +66,7 @@ class Folder:
             elif run != "unfinished":
                 if not isinstance(run, Result):
                     run = made_up_run(run, cell.settings["limit"], cell.game)
-                records.append(Record.of(run, number, number))
+                records.append(Record.of(run, number, None if run.seed is None else number))
         store = Store(self.path)
         store.plan(self.cells)
         with store.saving() as save:
@@ -76,6 +87,18 @@ def folder_at():
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
+
+
+@pytest.fixture
+def table_rows():
+    """Gives the texts of every row of a page's tables."""
+
+    def read(page):
+        rows = re.findall(r"<tr>(.*?)</tr>", page.read_text("utf-8"), re.DOTALL)
+        cells = (re.findall(r"<t[dh][ >].*?</t[dh]>", row) for row in rows)
+        return [[html.unescape(re.sub("<.*?>", "", cell)) for cell in row] for row in cells]
+
+    return read
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 """The files that `convzoo report` writes."""
 
 import csv
-import html
+import errno
 import re
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -10,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conv_envs.validation import InputError
-from conv_experiments.report import plot_runs, write_report
+from conv_experiments.report import plot_runs, write_report, writing
 from conv_experiments.report.document import latex_cell, latex_text, markdown_text, write_csv
-from conv_experiments.store import Store
+from conv_experiments.store import Store, load
 
 HOSTILE = r'=1+1 <script>alert("x")</script> $\bad{$ 50% & _a_'
 
@@ -22,18 +23,12 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def table_rows(page):
-    rows = re.findall(r"<tr>(.*?)</tr>", page.read_text("utf-8"), re.DOTALL)
-    texts = (re.findall(r"<t[dh][^>]*>(?:<div>)?([^<]*)", row) for row in rows)
-    return [[html.unescape(text) for text in row] for row in texts]
-
-
-def test_labels_stay_text_in_every_file(folder):
+def test_labels_stay_text_in_every_file(folder, table_rows):
     folder.add([3, 5, "failed"], HOSTILE, learner="@a").add([None], "[b]", learner="+b")
     page = write_report(folder.path)
     text = page.read_text("utf-8")
     assert "<script" not in text and "<b>" not in text
-    assert [HOSTILE, "gist", "ValueError: <b>broken</b>", "1", "2"] in table_rows(page)
+    assert [HOSTILE, "gist", "ValueError: <b>broken</b>", "1 of 3", "2"] in table_rows(page)
     for name in ("runs.csv", "summary.csv"):
         first = read_csv(folder.path / name)[0]
         assert (first["label"], first["learner"]) == ("'" + HOSTILE, "'@a")
@@ -48,23 +43,94 @@ def test_labels_stay_text_in_every_file(folder):
         assert (folder.path / f"coordination-{name}.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_both_games_in_one_folder(folder, drawn, run):
+def test_both_games_in_one_folder(folder, drawn, run, table_rows):
     folder.add([run(4, convention=(1,))] * 4 + [run(4)] * 2).add([None] * 6, game="lexicon")
     rows = table_rows(write_report(folder.path))
-    assert ["q", "gist", "6", "1.00 [0.54, 1.00]", "4 [4, 4]", "4 [2.16, 48.1]", "4", "100"] in rows
-    assert ["0.00 [0.00, 0.46]", ">100", "100 [54.1, 100]", "n/a"] in [row[3:7] for row in rows]
-    assert ["q", "gist", "action 1: 4 runs; action 0: 2 runs"] in rows
+    times = [row[2:7] for row in rows]
+    assert ["6 of 6", "1.00 [0.54, 1.00]", "4 [4, 4]", "4 [2.16, 48.1]", "4"] in times
+    assert ["0 of 6", "0.00 [0.00, 0.46]", ">100", "100 [54.1, 100]", "n/a"] in times
+    assert ["q", "gist", "6 of 6", "action 1: 4 runs; action 0: 2 runs"] in rows
     assert drawn["lexicon-adoption"][0].x_label == "Time (episodes)"
 
 
-def test_only_an_unfinished_study_says_that_it_is(folder, drawn):
+def test_only_an_unfinished_study_says_that_it_is(folder, drawn, table_rows):
     assert "is unfinished" not in write_report(folder.add([1, "failed"]).path).read_text("utf-8")
     folder.add([5, "unfinished", 1], learner="b").add(["unfinished"], learner="c")
     page = write_report(folder.path)
     assert "Not finished: 2 of 6 runs" in page.read_text("utf-8")
     assert "leaves out 1 finished run," in page.read_text("utf-8")
-    assert ["b", "gist", "1 of 3"] in [row[:3] for row in table_rows(page)]
+    assert ["b", "gist", "1 (2 more to come)"] in [row[:3] for row in table_rows(page)]
     assert len(read_csv(folder.path / "runs.csv")) == 3
+
+
+def test_every_table_counts_a_failed_run(folder, drawn, run):
+    runs = [
+        run(5, committed_at=9, convention_stood=stood, committed_won=True, t_takeover=time)
+        for stood, time in [(True, 3)] * 3 + [(False, None)] * 2
+    ]
+    folder.add([*runs, "failed"], committed_share=0.1).add(runs, "b", committed_share=0.1)
+    text = write_report(folder.path).read_text("utf-8")
+    tables = dict(re.findall(r"<summary>(.*?)</summary>(.*?)</details>", text, re.DOTALL))
+    del tables["Settings"]
+    expected = ["1 of 6", "5 of 6 (1 failed)", "3 of 4 (1 failed)", "2 of 3 (1 failed)"]
+    expected += ["5 of 5 / 5 of 6 (1 failed)", ">6 (1 failed)", "5 of 6 (1 failed)"]
+    for table, count in zip(tables.values(), expected, strict=True):
+        assert count in table
+    assert "5 of 6 (1 failed)" in (folder.path / "summary.tex").read_text("utf-8")
+
+
+def test_the_page_says_what_did_not_emerge(folder, drawn, run, table_rows):
+    text = write_report(folder.add([5, None]).path).read_text("utf-8")
+    assert "agreed at the start" not in text and "xploration" not in text
+    folder.add([run(None, agreed_at_start=True)] * 2, learner="shared")
+    folder.add([run(None, hidden_by_exploration=True), run(90, switches=7)], learner="noisy")
+    page = write_report(folder.path)
+    rows = table_rows(page)
+    assert ["shared", "gist", "0 of 2 (2 agreed at the start)", *["n/a"] * 5, "100"] in rows
+    assert ["noisy", "gist", "1 of 2"] in rows and ["7", "100"] in [row[-2:] for row in rows]
+    assert "adoption=&#34;policy&#34;" in page.read_text("utf-8")
+    for name in ("converged", "time-by-learner"):
+        panel = drawn[f"coordination-{name}"][0]
+        assert "shared" not in [*panel.categories, *(line.label for line in panel.lines)]
+
+
+def test_where_no_convention_stood_only_wins_are_claimed(folder, drawn, run, table_rows):
+    runs = [run(5, committed_at=0, convention_stood=False, committed_won=x) for x in (True, False)]
+    page = write_report(folder.add(runs, committed_share=0.002).path)
+    assert ["q", "gist", "1 of 2", "0.50 [0.01, 0.99]", "0.500"] in table_rows(page)
+    for file in (page, folder.path / "summary.tex"):
+        assert not re.search("taken? ?over", file.read_text("utf-8"), re.IGNORECASE)
+
+
+def test_figures_come_before_the_tables(folder, drawn):
+    text = write_report(folder.add([1]).add([2], learner="b").path).read_text("utf-8")
+    assert text.rindex("<figure") < text.index("<table")
+
+
+def test_damage_is_named(folder, drawn, monkeypatch):
+    damaged = replace(load(folder.add([1]).path), damage=["Run 3 of <q> can't be read."])
+    monkeypatch.setattr(writing, "load", lambda _: damaged)
+    text = write_report(folder.path).read_text("utf-8")
+    assert text.index("Run 3 of &lt;q&gt; can&#39;t be read.") < text.index("<figure")
+
+
+def test_a_full_disk_leaves_the_previous_report_whole(folder, drawn, monkeypatch):
+    def files():
+        return {path.name: path.is_file() and path.read_bytes() for path in folder.path.iterdir()}
+
+    def fill_the_disk(document, path):
+        path.write_text("half")
+        if path.suffix == ".html":  # the last file
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_report(folder.add([1], n_actions=2).add([2], n_actions=3).path)
+    folder.cells.clear()
+    folder.add([5], n_agents=40).add([6], n_agents=50)
+    before = files()
+    monkeypatch.setattr(writing, "write_document", fill_the_disk)
+    with pytest.raises(InputError, match="No space left"):
+        write_report(folder.path)
+    assert files() == before
 
 
 def test_a_study_without_runs(folder):
@@ -81,7 +147,8 @@ def test_a_folder_without_results_is_refused(tmp_path):
 
 
 def test_figures_of_an_earlier_study_go_and_the_users_own_stay(folder, folder_at, drawn):
-    write_report(folder.add([1], rewire=0.1).add([2], rewire=0.2).path)
+    write_report(folder.add([1], n_actions=2).add([2], n_actions=3).path)
+    assert (folder.path / "coordination-time-by-n_actions.pdf").exists()
     (folder.path / "coordination-time-by-mine.png").touch()
     write_report(folder_at(folder.path).add([1]).path)
     assert [path.name for path in folder.path.glob("*-by-*")] == ["coordination-time-by-mine.png"]

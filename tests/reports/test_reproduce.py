@@ -10,12 +10,19 @@ import pytest
 
 from conv_envs.validation import InputError
 from conv_experiments import Study, sweep
-from conv_experiments.report import compare, write_report
+from conv_experiments.report import compare
 from conv_experiments.report.samples import samples_of
-from conv_experiments.reproduce import PARTS, beside, studies, verdicts, write_reproduction
+from conv_experiments.reproduce import (
+    PARTS,
+    beside,
+    reproduced_paper,
+    studies,
+    verdicts,
+    write_reproduction,
+)
 from conv_experiments.reproduce.verdicts import Claim, Finding, Verdict
 from conv_experiments.statistics import Estimate
-from conv_experiments.store import load
+from conv_experiments.store import load, save_results
 
 HOLDS, FAILS, UNKNOWN = Verdict
 
@@ -157,14 +164,16 @@ def test_lexicon_verdicts_follow_the_runs_and_not_the_papers_figures(
     names = ("table2", "figure1", "figure2", "figure3", "budgets")
     assert set(drawn) == {f"lexicon-{name}" for name in names}
     text = (tmp_path / "reproduction.md").read_text("utf-8")
-    assert "| table2 | Table 2 | 30 | 6 | 60 | 10,000 | 90 |" in text and "60,000 episodes" in text
+    assert (
+        "| table2 | Table 2 | 30 | 6 | 0 | 60 | 10,000 | 90 |" in text and "60,000 episodes" in text
+    )
 
     other = {
         network: {method: dict.fromkeys(row, 1) for method, row in rows.items()}
         for network, rows in beside.published()["lexicon"].items()
     }
     monkeypatch.setattr(beside, "published", partial(dict, beside.published(), lexicon=other))
-    write_report(tmp_path)
+    write_reproduction("lexicon", tmp_path)
     assert "20,542" in text and "20,542" not in (tmp_path / "reproduction.md").read_text("utf-8")
     assert claims_in(tmp_path) == claims
 
@@ -173,9 +182,29 @@ def test_lexicon_verdicts_follow_the_runs_and_not_the_papers_figures(
 def test_missing_and_unfinished_parts(tmp_path, fill, drawn, paper):
     first, *_, last = PARTS[paper]
     fill(paper, lambda settings: 5 if settings["learner"] == "q" else "unfinished", [first, last])
-    text = write_report(tmp_path).read_text("utf-8")
+    text = write_reproduction(reproduced_paper(tmp_path), tmp_path).read_text("utf-8")
     assert "Parts not run" in text and "This study is unfinished" in text
     assert verdict_of(tmp_path, "Ours") == UNKNOWN
+
+
+def test_a_folder_with_a_study_of_its_own_is_no_reproduction(folder, fill):
+    assert reproduced_paper(folder.path) is None
+    fill("gist", lambda settings: 5, ["sign"])
+    assert reproduced_paper(folder.path) == "gist"
+    assert reproduced_paper(folder.add([1]).path) is None
+
+
+def test_runs_that_did_not_learn_a_convention_decide_no_claim(tmp_path, fill, drawn, run):
+    def run_of(settings):
+        return run(None, agreed_at_start=True) if settings["learner"] == "gist-q" else 15
+
+    fill("gist", run_of, ["table1", "variants"])
+    evaluated = [run(1, evaluated=True, seed=seed) for seed in range(6)]
+    save_results(tmp_path / "sign", "frozen", evaluated)
+    text = write_reproduction("gist", tmp_path).read_text("utf-8")
+    for start in ("In multilateral games gist-Q is the fastest", "Ours"):
+        assert verdict_of(tmp_path, start) == UNKNOWN
+    assert "0 of 6 (6 agreed at the start)" in text and "No runs yet: sign" in text
 
 
 def speed_up(path, game, settings, grid):

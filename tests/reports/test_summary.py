@@ -1,9 +1,12 @@
 """Which runs count, what cells are called, and which are compared."""
 
+from dataclasses import replace
+
 import pytest
 
+from conv_envs import RULES_VERSION
 from conv_experiments.report import compare, summarise
-from conv_experiments.store import Cell, load, save_results
+from conv_experiments.store import load, save_results
 
 
 def test_a_cell_with_censored_and_failed_runs(folder):
@@ -31,19 +34,52 @@ def test_superseded_cells_are_left_out(folder, folder_at):
     assert summarise(folder.path).select("alpha", "t90_median").rows() == [(0.2, 9)]
 
 
-def test_takeover_is_censored_at_the_time_that_was_left(folder, run):
-    runs = [run(5, committed_at=40, t_takeover=time) for time in (10, 20, None)]
-    row = summarise(folder.add([*runs, None]).path).row(0, named=True)
+@pytest.mark.parametrize(
+    ("rules", "seed", "limit"),
+    [(RULES_VERSION, 0, 100), (1, 0, 60), (RULES_VERSION, None, 60)],
+    ids=["trained", "under the first rules", "recorded"],
+)
+def test_takeover_is_censored_at_the_time_that_was_watched(folder, run, rules, seed, limit):
+    began = {"committed_at": 40, "convention_stood": True, "seed": seed}
+    runs = [run(5, t_takeover=time, **began) for time in (10, 20, None)]
+    row = summarise(folder.add([*runs, None], identity={"rules": rules}).path).row(0, named=True)
     assert (row["committed_runs"], row["takeover_median"]) == (3, 20)
     assert row["takeover_share"] == pytest.approx(2 / 3)
-    assert row["takeover_restricted_mean"] == 30
+    assert row["takeover_restricted_mean"] == pytest.approx((10 + 20 + limit) / 3)
+
+
+def test_a_win_where_no_convention_stood_is_no_takeover(folder, run):
+    began = {"committed_at": 0, "convention_stood": False}
+    runs = [run(5, committed_won=won, **began) for won in (True, False, False, False)]
+    row = summarise(folder.add(runs, committed_share=0.002, n_actions=5).path).row(0, named=True)
+    assert (row["committed_runs"], row["convention_stood"], row["takeover_share"]) == (4, 0, None)
+    assert (row["won_share"], row["chance_of_winning"]) == (0.25, 0.2)
+
+
+def test_runs_that_agreed_at_the_start_are_counted_apart(folder, run):
+    agreed = run(None, agreed_at_start=True, adoption=1.0)
+    folder.add([10, 20, 30, agreed, agreed, agreed, agreed, None])
+    folder.add([agreed] * 8, learner="shared").add([10] * 8, learner="gist-q")
+    some, only, _ = summarise(folder.path).to_dicts()
+    assert (some["runs"], some["agreed_at_start"], some["converged"]) == (8, 4, 3)
+    assert (some["converged_share"], some["t90_median"], some["t80_median"]) == (0.75, 25, 25)
+    assert some["adoption"] == 7.5 / 8
+    assert [only[name] for name in ("converged_share", "t90_restricted_mean")] == [None, None]
+    found = compare(folder.path).select("baseline", "other", "speed_up", "log_rank_p")
+    assert found.rows() == [("q", "gist-q", 2.5, None)]  # four timed runs are too few for a test
+
+
+def test_switches_and_exploration_are_summarised(folder, run):
+    runs = [run(5, switches=0), run(5, switches=3), run(None, hidden_by_exploration=True)]
+    row = summarise(folder.add(runs).path).row(0, named=True)
+    assert (row["switches"], row["hidden_by_exploration"]) == (1.5, 1)
 
 
 def test_names_show_only_what_varies(folder):
-    folder.add([1], learner="q", alpha=0.5, observe=[], n_actions=2, mode="bilateral")
+    folder.add([1], learner="q", observe=[], n_actions=2, mode="bilateral")
     folder.add([1], learner="multiple-r", alpha=0.1, memory=None, n_actions=2, mode="bilateral")
     folder.add([1], learner="multiple-r", alpha=0.1, memory=20, n_actions=4, mode="bilateral")
-    folder.add([1], "mine", learner="q", advice=True, n_actions=2, mode="bilateral")
+    folder.add([1], "mine", learner="q", advice=True, observe=[], n_actions=2, mode="bilateral")
     assert summarise(folder.path)["name"].to_list() == [
         "q, n_actions=2",
         "multiple-r, n_actions=2, memory=none",
@@ -89,17 +125,48 @@ def test_many_learners_are_each_compared_with_the_first(folder):
     assert compare(folder.path)["baseline"].to_list() == ["learner 0"] * 7
 
 
-def test_an_outside_trainer_is_compared_with_ours(folder, run):
-    folder.add([10] * 6, n_agents=50, alpha=0.5)
-    save_results(folder.path, "PPO", [run(40)] * 6)
+def test_an_outside_trainer_is_compared_with_ours_in_the_same_game_only(folder, run):
+    folder.add([10] * 6, alpha=0.5)
+    save_results(folder.path, "PPO", [run(40)])
+    smaller = run(40).settings | {"n_agents": 30}
+    save_results(folder.path, "PPO, smaller", [run(40, settings=smaller)])
     assert compare(folder.path).select("baseline", "other", "speed_up").rows() == [
         ("q", "PPO", 0.25)
     ]
 
 
+def test_a_cell_that_lacks_settings_is_compared_with_nothing(folder):
+    folder.add([10] * 6)
+    for learner in ("PPO", "DQN"):
+        settings = {"learner": learner, "observe": [], "limit": 100, "measured_on": "actions"}
+        cell = replace(folder.cells[0], label=learner, settings=settings)
+        folder.add_cell(cell, [40] * 6)
+    assert compare(folder.path).is_empty()
+    assert summarise(folder.path)["t90_median"].to_list() == [10, 40, 40]
+
+
+def test_only_times_of_one_kind_are_compared(folder):
+    for learner, time in (("q", 20), ("gist-q", 10)):
+        folder.add([time], learner=learner)
+        folder.add([time + 10], learner=learner, measured_on="policy")
+        folder.add([time + 30], learner=learner, identity={"evaluated": True})
+    assert compare(folder.path).select("measured_on", "evaluated", "speed_up").rows() == [
+        ("actions", False, 2),
+        ("policy", False, 1.5),
+        ("actions", True, 1.25),
+    ]
+    assert summarise(folder.path)["name"].n_unique() == 6
+
+
+def test_settings_that_do_nothing_neither_name_cells_nor_keep_them_apart(folder):
+    folder.add([20], network="ring", rewire=0.1).add([20], network="ring", rewire=0.5)
+    folder.add([10], learner="gist-q", network="ring", rewire=None)
+    assert summarise(folder.path)["name"].to_list() == ["q", "q", "gist-q"]
+    assert compare(folder.path).select("baseline", "other").rows() == [("q", "gist-q")]
+
+
 def add_identified(folder, learner, name, **identity):
-    settings = {"learner": learner, "network": name, "observe": [], "limit": 100}
-    folder.add_cell(Cell("", "coordination", settings, identity, 1), [5])
+    folder.add([5], learner=learner, network=name, identity=identity)
 
 
 def test_networks_are_matched_by_content_not_by_name(folder):

@@ -1,0 +1,68 @@
+"""Kinds of run whose times mean different things, and so never share a table, curve or test."""
+
+from typing import NamedTuple
+
+from conv_envs.settings import SETTINGS
+
+MEASURES = {
+    "actions": "the actions played",
+    "policy": "the policies",
+    "spoken": "spoken lexicons",
+}
+SPOKEN_NOTE = (
+    "These runs were recorded without their policies, so adoption, its times and specificity are "
+    "those of the words last spoken. Exploration makes those less alike than policies: don't "
+    "compare them with the figures of other runs. Their CSV columns begin with spoken_."
+)
+EVALUATED_NOTE = (
+    "These runs come from evaluate. Their times are those that a fixed policy needs to agree, and "
+    "are not compared with the times of learning."
+)
+UNDESCRIBED_NOTE = (
+    "These results were saved without a full record of their game's settings and of how they were "
+    "played, so they are compared with nothing, not even with each other."
+)
+
+
+class Kind(NamedTuple):
+    game: str
+    measured_on: str
+    evaluated: bool
+    described: bool = True  # its runs' settings are all known
+
+    @property
+    def unit(self) -> str:
+        return f"{SETTINGS[self.game].time_unit}s"
+
+    @property
+    def _usual_measure(self) -> bool:
+        return self.measured_on == SETTINGS[self.game].measures[0]
+
+    @property
+    def qualifier(self) -> str:
+        """What sets it apart from training in its game with the defaults, if anything does."""
+        parts = [
+            "" if self._usual_measure else f"measured on {MEASURES[self.measured_on]}",
+            "fixed policies evaluated" if self.evaluated else "",
+            "" if self.described else "settings unknown",
+        ]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def file_prefix(self) -> str:
+        parts = [
+            self.game,
+            "" if self._usual_measure else self.measured_on,
+            "evaluated" if self.evaluated else "",
+            "" if self.described else "unknown",
+        ]
+        return "-".join(filter(None, parts))
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [
+            SPOKEN_NOTE if self.measured_on == "spoken" else "",
+            EVALUATED_NOTE if self.evaluated else "",
+            "" if self.described else UNDESCRIBED_NOTE,
+        ]
+        return list(filter(None, notes))
