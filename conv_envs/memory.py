@@ -29,6 +29,11 @@ def memory_limit() -> Limit:
     return min([machine, *_cgroup_limits(), *_slurm_limits(), *_ulimits()])
 
 
+def out_of_memory(error: MemoryError) -> str:
+    """One line for an allocation that failed, although the estimates had allowed it."""
+    return f"out of memory, where {memory_limit()}. {error}".strip()
+
+
 def _cgroup_limits() -> Iterator[Limit]:
     """Containers and batch systems may set one on our control group or on any above it."""
     for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():

@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from conv_envs.settings import GENERATORS
 from conv_envs.validation import InputError, unknown
 from conv_experiments.registry import FoundLearner, find_learner
+from conv_experiments.user_modules import UserModule
 
 if TYPE_CHECKING:
     from conv_envs.network import Network
@@ -29,14 +32,26 @@ class Inputs:
     def __init__(self, folder: Path = Path(), note: Callable[[str], None] | None = None) -> None:
         self._folder = folder
         self.note = note or (lambda text: None)
+        self._find_module = cache(partial(UserModule.find, folder=folder))
         self._learners: dict[Any, FoundLearner] = {}
         self._networks: dict[Any, FoundNetwork] = {}
 
     def learner(self, name: str | type) -> FoundLearner:
         if name not in self._learners:
             _refuse_escapes(name)
-            self._learners[name] = find_learner(name, self._folder)
+            found = find_learner(name, self._find_module)
+            # Classes that one function made have the same name and source, but are not the same.
+            while isinstance(name, type) and found.hash and self._is_taken(found):
+                found = replace(found, hash=hashlib.sha256(found.hash.encode()).hexdigest())
+            self._learners[name] = found
         return self._learners[name]
+
+    def _is_taken(self, found: FoundLearner) -> bool:
+        return any(
+            (other.name, other.hash) == (found.name, found.hash)
+            and other.load() is not found.load()
+            for other in self._learners.values()
+        )
 
     def network(self, network: Any, columns: tuple[str | int, ...] | None) -> FoundNetwork:
         if isinstance(network, str) and network in GENERATORS:

@@ -1,14 +1,26 @@
 """Notes and a progress bar, on standard error."""
 
 import sys
-import time
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
+
+from conv_experiments.terminal import printable
 
 REDRAW_SECONDS = 0.25
-LOG_SECONDS = 30  # between lines, where standard error is a file
+LOG_SECONDS = 30.0  # between lines, where standard error is a file
+
+
+class Status(NamedTuple):
+    done: int
+    total: int
+    unit: str
+    details: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.done:,}/{self.total:,} {self.unit}  {', '.join(self.details)}".strip()
 
 
 class Progress:
@@ -17,14 +29,11 @@ class Progress:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._said: set[str] = set()
-        self._bar: Any = None
-        self.has_bar = not quiet and sys.stderr.isatty()
-        self._interval = REDRAW_SECONDS if self.has_bar else LOG_SECONDS
-        self._next = 0.0
 
     def note(self, text: str, once: bool = False) -> None:
         if not self._quiet and not (once and text in self._said):
-            print(text, file=sys.stderr, flush=True)  # a live bar catches this and moves down
+            # A live bar catches this and moves down.
+            print(printable(text, keep="\n"), file=sys.stderr, flush=True)
         if once:
             self._said.add(text)
 
@@ -32,47 +41,50 @@ class Progress:
         self.note("Compiling for this machine. Later runs start from the cached code.", once=True)
 
     @contextmanager
-    def working(self) -> Iterator[None]:
-        """`show` may be called inside. The bar is cleared on leaving."""
-        self._next = time.monotonic() + self._interval
+    def showing(self, status: Callable[[], Status]) -> Iterator[None]:
+        """A thread asks for the status, so that the line moves on while a run hangs."""
+        ended = threading.Event()
+        show = self._draw if sys.stderr.isatty() else self._log
+        thread = threading.Thread(target=show, args=[status, ended], daemon=True)
+        if not self._quiet:
+            thread.start()
         try:
             yield
         finally:
-            if self._bar is not None:
-                self._bar.stop()
-                self._bar = None
+            ended.set()
+            if not self._quiet:
+                thread.join()
 
-    def is_due(self) -> bool:
-        """Ask before `show`: most calls would come too soon to be seen."""
-        return not self._quiet and time.monotonic() >= self._next
+    def _log(self, status: Callable[[], Status], ended: threading.Event) -> None:
+        while not ended.wait(LOG_SECONDS):
+            self.note(str(status()))
 
-    def show(self, done: int, total: int, unit: str, detail: str = "") -> None:
-        self._next = time.monotonic() + self._interval
-        text = f"{done:,}/{total:,} {unit}  {detail}".strip()
-        if not self.has_bar:
-            self.note(text)
+    def _draw(self, status: Callable[[], Status], ended: threading.Event) -> None:
+        if ended.wait(REDRAW_SECONDS):
             return
-        if self._bar is None:
-            self._bar = _new_bar()
-        self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=text)
-        self._bar.start()
+        with _new_bar() as bar:
+            task = bar.add_task("", visible=False)
+            while not ended.is_set():
+                now = status()
+                bar.update(task, completed=now.done, total=now.total, description=str(now))
+                bar.update(task, visible=True, refresh=True)
+                ended.wait(REDRAW_SECONDS)
 
 
 def _new_bar() -> Any:
     from rich import progress
     from rich.console import Console
+    from rich.table import Column
 
-    bar = progress.Progress(
+    return progress.Progress(
         progress.SpinnerColumn(),
         progress.BarColumn(bar_width=20),
-        progress.TextColumn("{task.description}", markup=False),
+        progress.TextColumn("{task.description}", markup=False, table_column=Column()),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        refresh_per_second=1 / REDRAW_SECONDS,
+        auto_refresh=False,
     )
-    bar.add_task("")
-    return bar
 
 
 def clock(seconds: float) -> str:

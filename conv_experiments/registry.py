@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import conv_agents
 from conv_envs.validation import InputError, unknown
-from conv_experiments.user_classes import PackedClass, source_hash
+from conv_experiments.terminal import prints_to_stderr
+from conv_experiments.user_classes import source_hash
 from conv_experiments.user_modules import UserModule
 
 if TYPE_CHECKING:
@@ -47,21 +48,24 @@ def registered() -> dict[str, str]:
     return {entry.name: entry.value for entry in metadata.entry_points(group=GROUP)}
 
 
-def find_learner(learner: str | type, folder: Path = Path()) -> FoundLearner:
-    """A user's module is looked for in `folder`, then among the installed packages."""
+def find_learner(
+    learner: str | type, find_module: Callable[[str], UserModule | None] = UserModule.find
+) -> FoundLearner:
+    """A user's module is looked for with `find_module`, then among the installed packages."""
     if isinstance(learner, type):
         for name, target in registered().items():
             if target == f"{learner.__module__}:{learner.__qualname__}":
                 return _installed(name, target)
-        packed = PackedClass(learner)
-        return FoundLearner(learner.__name__, packed.hash, packed.load)
+        return FoundLearner(
+            learner.__name__, source_hash(learner) or learner.__name__, lambda: learner
+        )
     name = str(learner).strip()
     if name in registered():
         return _installed(name, registered()[name])
     module, _, attribute = name.rpartition(":")
     if not module:
         raise unknown("learner", name, [*registered(), "my_module:MyClass"])
-    if source := UserModule.find(module, folder):
+    if source := find_module(module):
         return FoundLearner(name, source.hash, partial(_from_source, source, attribute))
     return _installed(name, name)
 
@@ -81,7 +85,8 @@ def _import_same(name: str, target: str, hashed: str | None) -> type:
 def _import(name: str, target: str) -> type:
     module, _, attribute = target.partition(":")
     try:
-        return _class_in(importlib.import_module(module), attribute)
+        with prints_to_stderr():
+            return _class_in(importlib.import_module(module), attribute)
     except (ImportError, TypeError, ValueError) as error:
         if isinstance(error, InputError):
             raise

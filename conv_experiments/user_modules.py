@@ -1,4 +1,8 @@
-"""A user's module, loaded by its path, here or on a machine that doesn't have the file."""
+"""A user's module, loaded by its path, here or on a machine that doesn't have the file.
+
+Workers get its source and run it. Pickling its classes would lose what the module does on import,
+such as setting a library's defaults, and would fail on a lock or a cached function.
+"""
 
 import ast
 import atexit
@@ -9,9 +13,10 @@ import shutil
 import sys
 import tempfile
 import traceback
+import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Self
@@ -19,7 +24,7 @@ from typing import Self
 from conv_envs.validation import InputError
 from conv_experiments.user_classes import OUR_PACKAGES
 
-_loaded: dict[tuple[Path, str], ModuleType] = {}
+_folders_used: set[Path] = set()
 _search_path: list[str] = []  # the folder that we last put on sys.path
 
 
@@ -27,10 +32,12 @@ _search_path: list[str] = []  # the folder that we last put on sys.path
 class UserModule:
     folder: Path
     file: str  # within the folder
-    sources: dict[str, bytes]  # that file, and those of the folder that it imports
+    sources: dict[str, bytes] = field(compare=False)  # it, and what it imports from the folder
+    # Each sweep runs the module anew, in every process: a data file that it reads may have changed.
+    reading: uuid.UUID = field(default_factory=uuid.uuid4)
 
     @classmethod
-    def find(cls, module: str, folder: Path) -> Self | None:
+    def find(cls, module: str, folder: Path = Path()) -> Self | None:
         """`module` is a dotted name, or a path that ends in .py."""
         folder = folder.absolute()
         if module.endswith(".py"):
@@ -54,12 +61,10 @@ class UserModule:
 
     @cached_property
     def hash(self) -> str:
-        return hashlib.sha256(repr([self.file, *sorted(self.sources.items())]).encode()).hexdigest()
+        return hashlib.sha256(self.sources[self.file]).hexdigest()
 
     def load(self) -> ModuleType:
-        if (self.folder, self.hash) not in _loaded:
-            _loaded[self.folder, self.hash] = self._execute(self._folder_with_sources())
-        return _loaded[self.folder, self.hash]
+        return _loaded(self)
 
     def _folder_with_sources(self) -> Path:
         """The user's own folder if it still has these very files, or else a copy of them."""
@@ -95,16 +100,21 @@ class UserModule:
 
     def _forget_earlier_versions(self, folder: Path) -> None:
         """A notebook or a cluster's worker outlives edits to the modules that this one imports."""
-        ours = {folder, *map(Path, _search_path)}
+        _folders_used.add(folder)
         for file in self.sources:
             name = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
             origin = getattr(sys.modules.get(name), "__file__", None)
-            if origin and any(Path(origin) == place / file for place in ours):
+            if origin and any(Path(origin) == place / file for place in _folders_used):
                 del sys.modules[name]
         sys.path[:] = [entry for entry in sys.path if entry not in _search_path]
         _search_path[:] = [] if str(folder) in sys.path else [str(folder)]
         sys.path.extend(_search_path)  # last, so that it hides no installed package
         importlib.invalidate_caches()
+
+
+@lru_cache(maxsize=16)
+def _loaded(module: UserModule) -> ModuleType:
+    return module._execute(module._folder_with_sources())
 
 
 def _files_of(parts: list[str], folder: Path) -> Iterator[str]:

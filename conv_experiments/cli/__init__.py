@@ -9,7 +9,9 @@ from typing import Any, NoReturn
 import click
 
 from conv_experiments.cli.listing import list_, network
+from conv_experiments.cli.options import reuse_runs
 from conv_experiments.cli.studies import report, reproduce, sweep
+from conv_experiments.terminal import printable
 
 
 class _OneLineErrors(click.Group):
@@ -28,14 +30,18 @@ class _OneLineErrors(click.Group):
             if not isinstance(error, InputError):
                 raise
             _stop(f"Error: {error}", 2)
-        except (OSError, MemoryError) as error:
-            _stop(f"Error: {str(error) or 'out of memory'}", 1)
+        except OSError as error:
+            _stop(f"Error: {error}", 1)
+        except MemoryError as error:
+            from conv_envs.memory import out_of_memory
+
+            _stop(f"Error: {out_of_memory(error)}", 1)
         except click.Abort:
             _stop("Interrupted.", 130)
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(" ".join(line.strip() for line in message.splitlines()), err=True)
+    click.echo(printable(" ".join(line.strip() for line in message.splitlines())), err=True)
     sys.exit(status)
 
 
@@ -53,7 +59,7 @@ class _Games(click.Group):
 
         if cmd_name not in self.list_commands(ctx):
             raise unknown("game", cmd_name, self.list_commands(ctx))
-        return game_command(cmd_name)
+        return reuse_runs(game_command(cmd_name))
 
 
 @click.group(cls=_Games, subcommand_metavar="GAME [FLAGS]...")

@@ -7,9 +7,16 @@ from typing import Any
 
 import click
 
+from conv_experiments.terminal import printable
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 jobs = click.option(
     "--jobs", type=click.IntRange(1, 1024), metavar="J", help="Cores to use.  [default: all]"
+)
+reuse_runs = click.option(
+    "--reuse-runs",
+    is_flag=True,
+    help="Trust the stored runs of your own learner, if it can't replay them exactly.",
 )
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -37,4 +44,4 @@ def require_writable(option: str, path: Path, suffixes: Collection[str]) -> None
 def print_json(value: Any) -> None:
     from pydantic_core import to_json
 
-    click.echo(to_json(value, inf_nan_mode="null"))
+    click.echo(printable(to_json(value, inf_nan_mode="null").decode()).encode())

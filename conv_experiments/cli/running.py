@@ -1,8 +1,7 @@
 """The work of `convzoo run`."""
 
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +16,18 @@ from conv_experiments.cli.options import flag, print_json, require_writable
 from conv_experiments.execution import local
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import on_compiling
+from conv_experiments.execution.collecting import Tally, collect
+from conv_experiments.execution.dispatch import Outcomes
 from conv_experiments.inputs import Inputs
 from conv_experiments.options import Options
 from conv_experiments.population import parameter_key
-from conv_experiments.progress import Progress
+from conv_experiments.progress import Progress, Status
 from conv_experiments.relevance import idle_settings
+from conv_experiments.replay import revised
 from conv_experiments.store import Cell, Store
 from conv_experiments.store.records import Failure, Record
 from conv_experiments.study import Planned
-from conv_experiments.sweeps import Tally, collect
+from conv_experiments.terminal import prints_to_stderr
 from conv_experiments.trial import Trial
 
 
@@ -39,12 +41,13 @@ def run_game(
     out: Path | None,
     plot: Path | None,
     animate: Path | None,
+    reuse_runs: bool,
     **flags: Any,
 ) -> None:
     values = {name: value for name, value in flags.items() if value is not None}
     progress = Progress()
     # Whatever a user's learner prints goes with the notes, and leaves the results readable.
-    with on_compiling(progress.compiling), redirect_stdout(sys.stderr):
+    with on_compiling(progress.compiling), prints_to_stderr():
         trial = _trial(game, values, parameters, Inputs(note=progress.note))
         if plot:
             require_writable("--plot", plot, (".png", ".pdf", ".svg"))
@@ -54,7 +57,7 @@ def run_game(
             require_drawable(trial.settings["n_agents"])
             require_writable("--animate", animate, (".gif",))
         planned = Planned(trial.cell(seed, runs), trial, seed)
-        records, tally = _play(planned, jobs, out, bool(plot), progress)
+        records, tally = _play(planned, jobs, out, reuse_runs, bool(plot), progress)
 
     cell = planned.cell
     figures = summary.summarise(cell, records, tally.failed)
@@ -77,6 +80,10 @@ def run_game(
     if failure := tally.first_failure:
         if not records and failure.error.startswith("InputError: "):
             raise InputError(failure.error.removeprefix("InputError: "))
+        if not failure.traceback:
+            raise click.ClickException(
+                f"{tally.failed:,} of {runs:,} run(s) failed: {failure.error}"
+            )
         progress.note(failure.traceback.rstrip())
         raise click.ClickException(f"{tally.failed:,} of {runs:,} run(s) failed")
 
@@ -105,18 +112,33 @@ def _trial(game: str, values: dict[str, Any], parameters: Sequence[str], inputs:
 
 
 def _play(
-    planned: Planned, jobs: int | None, out: Path | None, histories: bool, progress: Progress
+    planned: Planned,
+    jobs: int | None,
+    out: Path | None,
+    reuse_runs: bool,
+    histories: bool,
+    progress: Progress,
 ) -> tuple[list[Record], Tally]:
     """All the cell's runs in order: those that `out` already holds, and the rest played now."""
-    cell = planned.cell
     records: list[Record] = []
+    latest = _Latest(planned.trial)
+
+    def play(backlog: Backlog) -> Outcomes:
+        if backlog.left == 1:
+            return local.in_this_process(backlog, latest.watch, jobs)
+        if jobs:
+            return local.with_jobs(backlog, jobs, progress)
+        return local.wherever_is_quicker(backlog, progress)
+
     with ExitStack() as stack:
         write = None
         if out:
             store = Store(out)
-            store.add(cell)
-            if records := store.records(cell, histories):
-                progress.note(f"{len(records):,} of {cell.planned:,} run(s) are already in {out}.")
+            (planned,) = revised([planned], store, play, progress, reuse_runs)
+            store.add(planned.cell)
+            if records := store.records(planned.cell, histories):
+                stored = f"{len(records):,} of {planned.cell.planned:,}"
+                progress.note(f"{stored} run(s) are already in {out}.")
             write = stack.enter_context(store.saving())
 
         def save(cell: Cell, new: Sequence[Record], failures: Sequence[Failure]) -> None:
@@ -124,28 +146,35 @@ def _play(
             if write:
                 write(cell, new, failures)
 
-        missing = np.ones(cell.planned, bool)
+        missing = np.ones(planned.cell.planned, bool)
         missing[[record.run for record in records]] = False
         backlog = Backlog([(planned, missing)])
-        if backlog.left == 1:
-            outcomes = local.in_this_process(backlog, _bar(planned.trial, progress), jobs)
-        elif jobs:
-            outcomes = local.with_jobs(backlog, jobs, progress)
-        else:
-            outcomes = local.wherever_is_quicker(backlog, progress)
-        tally = collect(backlog, outcomes, save, progress, name_failures=cell.planned > 1)
+        tally = collect(
+            backlog,
+            play(backlog),
+            save,
+            progress,
+            within_run=latest.status if backlog.left == 1 else None,
+            name_failures=planned.cell.planned > 1,
+        )
     return sorted(records), tally
 
 
-def _bar(trial: Trial, progress: Progress) -> Callable[[Any], None]:
-    unit = f"{SETTINGS[trial.game].time_unit}s"
+class _Latest:
+    """The last moment of a run in this process, for the progress line."""
 
-    def watch(moment: Any) -> None:
-        if progress.is_due():
-            detail = f"adoption {moment.adoption:.0%}, efficacy {moment.efficacy:.0%}"
-            progress.show(moment.time, trial.limit, unit, detail)
+    def __init__(self, trial: Trial) -> None:
+        self._limit, self._unit = trial.limit, f"{SETTINGS[trial.game].time_unit}s"
+        self._moment: Any = None
 
-    return watch
+    def watch(self, moment: Any) -> None:
+        self._moment = moment
+
+    def status(self) -> Status:
+        if (moment := self._moment) is None:
+            return Status(0, self._limit, self._unit, [])
+        details = [f"adoption {moment.adoption:.0%}", f"efficacy {moment.efficacy:.0%}"]
+        return Status(moment.time, self._limit, self._unit, details)
 
 
 def _animate(planned: Planned, path: Path, progress: Progress) -> None:
@@ -153,13 +182,13 @@ def _animate(planned: Planned, path: Path, progress: Progress) -> None:
     from conv_agents.animation import Animation
 
     env = planned.trial.environment()
-    animation, bar = Animation(env), _bar(planned.trial, progress)
+    animation, latest = Animation(env), _Latest(planned.trial)
 
     def watch(moment: Any) -> None:
         animation(moment)
-        bar(moment)
+        latest.watch(moment)
 
-    with progress.working(), on_compiling(progress.compiling), redirect_stdout(sys.stderr):
+    with progress.showing(latest.status), on_compiling(progress.compiling), prints_to_stderr():
         planned.trial.run(planned.seed, watch, env)
         animation.save(path)
     progress.note(f"Wrote {path}")

@@ -1,4 +1,4 @@
-"""Tables on standard output. Users' text is never read as markup."""
+"""Tables on standard output. Users' text is never read as markup or as a terminal's commands."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from conv_experiments.store.cell import as_text
+from conv_experiments.terminal import printable
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str = "") -> None:
@@ -15,7 +16,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str
     if not console.is_terminal:
         console.width = max(console.width, 140)
     if title:
-        console.print(title, style="bold", soft_wrap=True)
+        console.print(printable(title), style="bold", soft_wrap=True)
     table = Table(
         *(Column(name, overflow="fold") for name in header or [""] * len(rows[0])),
         show_header=bool(header),
@@ -23,7 +24,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str
         show_edge=False,
     )
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*(printable(text, keep="\n") for text in row))
     console.print(table)
     if header:
         console.print()

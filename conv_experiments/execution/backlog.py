@@ -3,14 +3,17 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from conv_experiments.execution.batches import BATCH_SECONDS, Batch, Outcome
+from conv_experiments.execution.batches import BATCH_SECONDS, Batch, Crash, Outcome, Playing
+from conv_experiments.naming import cell_names
 from conv_experiments.store.records import Failure
 from conv_experiments.study import Planned
 
 MAX_BATCH = 1000
+CRASHED = "its worker crashed or was killed, and again when it was played alone"
 
 
 @dataclass
@@ -55,10 +58,20 @@ class Backlog:
         self.left = sum(cell.left for cell in self._cells.values())
         self._open = deque(cell for cell in self._cells.values() if cell.left)
         self._first = deque(Batch(cell.planned, cell.take(1)) for cell in self._open)
-        self._suspects: set[tuple[str, int]] = set()
+        self._suspects: deque[Batch] = deque()
+        self._on_trial: Batch | None = None
+        self.batches_out = 0
+        self.oldest: Playing | None = None  # kept up by whoever has the batches
 
     def take(self) -> Batch | None:
-        """The next batch, or None if every run is done or in someone's hands."""
+        """The next batch, or None if there is nothing to begin now."""
+        batch = self._next()
+        if batch is None and self._suspects and not self.batches_out:
+            batch = self._on_trial = self._suspects.popleft()
+        self.batches_out += batch is not None
+        return batch
+
+    def _next(self) -> Batch | None:
         if self._first:
             return self._first.popleft()
         while self._open:
@@ -76,19 +89,33 @@ class Backlog:
         cell.measure(ended, outcome.seconds)
         cell.left -= ended
         self.left -= ended
+        self.batches_out -= 1
         if unplayed := batch.runs[ended:]:
             self._first.appendleft(Batch(batch.planned, unplayed))
         return batch, outcome
 
-    def crashed(self, batch: Batch, reason: str) -> tuple[Batch, Outcome]:
-        """A worker died with this batch. A run fails only if that happens to it twice alone."""
-        key = batch.planned.cell.key
-        if len(batch.runs) == 1:
-            if (key, batch.runs[0]) in self._suspects:
-                return self.settle(batch, Outcome([], [Failure(batch.runs[0], reason)], 0))
-            self._suspects.add((key, batch.runs[0]))
-        self._first.extend(Batch(batch.planned, [run]) for run in batch.runs)
+    def crashed(self, batch: Batch, crash: Crash) -> tuple[Batch, Outcome]:
+        """A lone suspect is played last and alone, and fails only if it loses its worker again."""
+        if batch is self._on_trial:
+            return self.settle(batch, Outcome([], [Failure(batch.runs[0], CRASHED)], 0))
+        self.batches_out -= 1
+        queue = self._suspects if len(crash.suspects) == 1 else self._first
+        queue.extend(Batch(batch.planned, [run]) for run in crash.suspects)
+        if others := sorted(set(batch.runs) - set(crash.suspects)):
+            self._first.append(Batch(batch.planned, others))
         return batch, Outcome([], [], 0)
+
+    def most_at_once(self) -> int:
+        """How many runs could be played side by side."""
+        return max(1, self.left - len(self._suspects))
+
+    def name(self, planned: Planned) -> str:
+        return self._names[planned.cell.key]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        cells = [cell.planned.cell for cell in self._cells.values()]
+        return dict(zip(self._cells, cell_names(cells), strict=True))
 
     def seconds_left(self) -> float | None:
         """Work left for one core. Cells not yet tried are taken to be like the others."""

@@ -7,13 +7,15 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import conv_envs
+from conv_envs.memory import out_of_memory
 from conv_envs.validation import InputError
 from conv_experiments.store.records import Failure, Record
 from conv_experiments.study import Planned
 from conv_experiments.trial import Trial, run_seed
+from conv_experiments.user_classes import pickled_with_users_code
 
 # Short runs travel and are saved together. This bounds the finished work that a crash can cost.
 BATCH_SECONDS = 0.25
@@ -32,22 +34,41 @@ class Outcome(NamedTuple):
     seconds: float
 
 
+class Crash(NamedTuple):
+    """A batch was lost with a worker."""
+
+    suspects: list[int]  # its runs that may have been the cause
+
+
+class Playing(NamedTuple):
+    planned: Planned
+    runs: list[int]  # one of these is being played
+    since: float  # by `time.time`
+
+
 class Interrupted(BaseException):
     """A watcher raises this to leave the run in hand unplayed."""
 
 
 def play(
-    trial: Trial, seed: int, runs: list[int], watch: Callable[[Any], None] | None = None
+    trial: Trial,
+    seed: int,
+    runs: list[int],
+    begin: Callable[[int], None],
+    watch: Callable[[Any], None] | None = None,
 ) -> Outcome:
     """Play runs of a study with this seed, until they are done or the batch's time is up."""
     records, failures = [], []
     started = time.perf_counter()
     for run in runs:
+        begin(run)
         own_seed = run_seed(seed, run)
         try:
             records.append(Record.of(trial.run(own_seed, watch), run, own_seed))
         except Interrupted:
             break
+        except MemoryError as error:  # where the last straw fell says nothing
+            failures.append(Failure(run, f"MemoryError: {out_of_memory(error)}"))
         except (Exception, SystemExit) as error:
             if isinstance(error.__cause__, KeyboardInterrupt):  # as Numba passes it on
                 raise error.__cause__ from None
@@ -58,13 +79,24 @@ def play(
     return Outcome(records, failures, time.perf_counter() - started)
 
 
-@lru_cache(maxsize=2)
-def pack(trial: Trial) -> bytes:
-    """The trial with its network and its learners' source, so a worker needs none of our files."""
-    import cloudpickle
+class Task(NamedTuple):
+    """A batch as it travels to a worker, which needs none of our files."""
 
+    parcel: bytes  # the trial, with its network and its learners
+    rules: int
+    seed: int
+    runs: list[int]
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        planned = batch.planned
+        return cls(_pack(planned.trial), conv_envs.RULES_VERSION, planned.seed, batch.runs)
+
+
+@lru_cache(maxsize=2)
+def _pack(trial: Trial) -> bytes:
     try:
-        return cloudpickle.dumps(trial)
+        return pickled_with_users_code(trial)
     except (pickle.PicklingError, TypeError) as error:
         learner = trial.settings["learner"]
         raise InputError(f"{learner} can't be sent to workers ({error}): use jobs=1") from None
@@ -81,15 +113,17 @@ def _unpack(parcel: bytes) -> Trial:
     return trial
 
 
-def play_packed(parcel: bytes, rules: int, seed: int, runs: list[int]) -> Outcome:
+def play_task(task: Task, begin: Callable[[int], None]) -> Outcome:
+    parcel, rules, seed, runs = task
     if rules != conv_envs.RULES_VERSION:
         raise InputError(
             f"a worker has version {conv_envs.RULES_VERSION} of the rules and this machine has "
             f"{rules}: install the same convention-zoo on both"
         )
+    begin(runs[0])  # loading a learner can hang or crash too
     with _unpacking:
         trial = _unpack(parcel)
-    return play(trial, seed, runs)
+    return play(trial, seed, runs, begin)
 
 
 @contextmanager

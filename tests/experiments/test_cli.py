@@ -1,20 +1,41 @@
 import itertools
+import json
+import sys
+import threading
 
 import pytest
-from experiments.support import SMALL_FLAGS, small, stored, write_study
+from click.testing import CliRunner
+from experiments.support import LEARNERS, SMALL_FLAGS, small, stored, write_study
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+import conv_agents
 from conv_agents import GistQ, train
 from conv_envs import NetworkCoordinationEnv
 from conv_envs.settings import SETTINGS
-from conv_experiments import load, run_seed, statistics, sweep
+from conv_experiments import load, progress, run_seed, statistics, sweep
+from conv_experiments.cli import main
 from conv_experiments.cli.summary import censored_median
-from conv_experiments.execution import local
-from conv_experiments.progress import Progress
+from conv_experiments.execution import collecting, local
 
 RUN = f"run coordination {SMALL_FLAGS}"
+SAME = """
+class Same(Copier):
+    def act(self, observation):
+        return self.last
+"""
+LOUD = """
+import ctypes
+print("chatter on import")
+
+class Loud(Copier):
+    def reset(self, network):
+        super().reset(network)
+        print("chatter in Python")
+        ctypes.CDLL(None).puts(b"chatter in C")
+        os.system("echo chatter from a program")
+"""
 
 
 def measured(output):
@@ -59,7 +80,7 @@ def test_the_summary_owns_up_to_censored_runs(convzoo):
         "27 agents that are not committed",
         "Specificity",
         "Convention none",
-        "Takeover in 0 of the 2",
+        "Committed choice won 0 of 2",
         "Observed values",
     ):
         assert part in text
@@ -159,11 +180,119 @@ def test_a_lexicon_sweep_shows_specificity_beside_the_time(here, convzoo):
     assert table.endswith(f"values 0 of 2 over 2 {load('out').runs['specificity'].mean():.2f}")
 
 
-def test_progress_gives_the_time_left(here, convzoo, monkeypatch):
-    monkeypatch.setattr(Progress, "is_due", lambda _: True)
-    write_study(here, 3)
-    assert "1/3 runs  0:00:0" in convzoo("sweep study.toml --out out --jobs 1").stderr
-    assert "1/30 steps  adoption" in convzoo(RUN).stderr
+def table_of(convzoo, status=0):
+    return " ".join(convzoo("sweep study.toml --out out --jobs 1", status).stdout.split())
+
+
+def test_a_sweeps_table_counts_failed_runs(here, convzoo):
+    (here / "raise").touch()
+    write_study(here, 6, learner="mine:Moody", at_seed=run_seed(0, 1), limit=300)
+    table = table_of(convzoo, status=1)
+    assert f"{load('out').runs['t90'].count()} of 6, 1 failed" in table
+
+
+def test_a_sweeps_table_gives_no_time_for_agreement_at_the_start(here, convzoo):
+    (here / "mine.py").write_text(LEARNERS + SAME)
+    write_study(here, 3, learner="mine:Same")
+    assert table_of(convzoo).endswith("0 of 3, 3 agreed from the start")
+
+
+def test_a_sweeps_table_says_takeover_only_where_a_convention_stood(here, convzoo):
+    write_study(here, 4, committed_share=0.3, limit=300)
+    table = table_of(convzoo)
+    assert "Takeover" not in table
+    assert f"{load('out').runs['committed_won'].sum()} of 4 (" in table
+    assert "chance is 50%" in table
+    write_study(here, 4, committed_share=0.3, limit=300, committed_from="convention")
+    table, runs = table_of(convzoo), load("out").runs
+    assert "chance" not in table
+    assert table.endswith(f"{runs['t_takeover'].count()} of {runs['convention_stood'].sum()}")
+
+
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        (
+            "sweep study.toml --out out --jobs 1",
+            ["1/3 runs  0:0", "left, 0:0", "in run 1 of learner=mine"],
+        ),
+        (f"{RUN} --learner mine:Copier", ["/30 steps  adoption", "so far in run 0"]),
+    ],
+)
+def test_progress_moves_on_while_a_run_hangs(here, convzoo, monkeypatch, line, parts):
+    shown, hung, train = threading.Event(), [], conv_agents.train
+
+    def note(_, text, once=False):
+        if hung and all(part in text for part in parts):
+            shown.set()
+
+    def hanging(env, learner, seed, watch, **options):
+        def hang(moment):
+            if watch:
+                watch(moment)
+            if not hung and (seed or line.startswith("run")):
+                hung.append(seed)
+                shown.wait(60)
+
+        return train(env, learner, seed, watch=hang, **options)
+
+    monkeypatch.setattr(conv_agents, "train", hanging)
+    monkeypatch.setattr(progress.Progress, "note", note)
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    monkeypatch.setattr(collecting, "LONG_RUN_SECONDS", 0)
+    write_study(here, 3, learner="mine:Copier")
+    convzoo(line)
+    assert shown.is_set()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="calls the C library")
+def test_a_learners_prints_stay_off_standard_output(here, start):
+    (here / "mine.py").write_text(LEARNERS + LOUD)
+    write_study(here, 2, learner="mine:Loud")
+    script = f"""
+import contextlib
+from conv_experiments.cli import main
+sweep = "sweep study.toml --out out%d --jobs %d"
+for line in sweep % (1, 1), sweep % (2, 2), "{RUN} --learner mine:Loud":
+    with contextlib.suppress(SystemExit):
+        main(line.split())
+"""
+    output, notes = start("-c", script).communicate()
+    assert output.count("Converged") == 3, notes
+    assert "chatter" not in output
+    assert min(notes.count(f"chatter {how}") for how in ("in Python", "from a program")) == 5
+    assert "chatter in C" in notes
+
+
+def test_control_characters_never_reach_the_terminal(here, convzoo):
+    text = "a\x1b]0;title\x07\x9b2J\u202e"
+    (here / "mine.py").write_text(LEARNERS.replace('"out of luck"', ascii(text)))
+    (here / "raise").touch()
+    with write_study(here, 2, learner="mine:Moody", at_seed=0).open("a") as study:
+        study.write(f"\n[[variants]]\nlabel = {json.dumps(text)}")
+    (here / f"{text[-4:]}.txt").write_text("a b\nb c\n")
+    run = ["run", "coordination", "--limit", "2", "--network", f"{text[-4:]}.txt"]
+    for arguments, status in [
+        (["sweep", "study.toml", "--out", "out", "--jobs", "1"], 1),
+        (["sweep", text, "--out", "out"], 2),
+        (run, 0),
+        ([*run, "--json"], 0),
+    ]:
+        result = CliRunner().invoke(main, arguments, color=True)
+        assert result.exit_code == status
+        assert "2J" in result.output
+        assert not set(result.output) & set("\x1b\x07\x9b\u202e")
+    assert json.loads(result.stdout)["settings"]["network"] == run[-1]
+
+
+def test_running_out_of_memory_is_one_line(here, convzoo):
+    (here / "mine.py").write_text(
+        LEARNERS.replace('ZeroDivisionError("out of luck")', "MemoryError")
+    )
+    (here / "raise").touch()
+    notes = convzoo(f"{RUN} --learner mine:Moody --param at-seed=0", status=1).stderr
+    assert "out of memory, where" in notes
+    assert "Traceback" not in notes
 
 
 def test_light_commands_stay_light_and_compiling_is_announced(here, start):

@@ -2,13 +2,15 @@
 
 import json
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import Future, wait
 
 import pytest
-from experiments.support import contents, small, wait_for
+from experiments.support import LEARNERS, contents, small, stored, wait_for
 
 from conv_envs import InputError
-from conv_experiments import Study, run_seed, sweep
+from conv_experiments import RunsFailed, Study, load, run_seed, sweep
+from conv_experiments.progress import Progress
 
 distributed = pytest.importorskip("distributed")
 
@@ -28,18 +30,44 @@ main()
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-def test_a_study_survives_a_killed_worker_and_refuses_other_rules(
-    here, start, tmp_path_factory, monkeypatch, capsys
-):
+@pytest.fixture
+def cluster(start, tmp_path_factory):
+    """A scheduler's address, and a function that starts a worker in a folder that isn't ours."""
     elsewhere = tmp_path_factory.mktemp("cluster")
-    options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL, "env": {"TMPDIR": str(elsewhere)}}
+    variables = {"TMPDIR": str(elsewhere), "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+    options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL, "env": variables}
     contact = elsewhere / "scheduler.json"
     shared = [*LOCAL, "--scheduler-file", str(contact)]
     scheduler = start("-c", DASK, "scheduler", "--port", "0", *shared, **options)
-    workers = [
-        start("-c", DASK, "worker", "--no-nanny", "--nthreads", "1", *shared, **options)
-        for _ in range(2)
-    ]
+    wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"), scheduler)
+
+    def new_worker():
+        return start("-c", DASK, "worker", "--no-nanny", "--nthreads", "1", *shared, **options)
+
+    return json.loads(contact.read_text())["address"], new_worker
+
+
+def in_background(*arguments, **options):
+    """A daemon thread, so that a sweep that hangs fails its test and not the whole suite."""
+    future = Future()
+
+    def run():
+        try:
+            future.set_result(sweep(*arguments, **options))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def test_a_study_outlasts_all_its_workers_and_refuses_other_rules(here, cluster, monkeypatch):
+    address, new_worker = cluster
+    worker, notes = new_worker(), []
+    monkeypatch.setattr(Progress, "note", lambda _, text, once=False: notes.append(text))
+    monkeypatch.setattr("conv_experiments.progress.LOG_SECONDS", 0.05)
+    monkeypatch.setattr("conv_experiments.execution.collecting.LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("conv_experiments.execution.cluster.LARGE_PARCEL", 0)
     (here / "net.txt").write_text("".join(f"{i} {(i * i + 1) % 23}\n" for i in range(40)))
     moody = {"learner": "mine:Moody", "at_seed": run_seed(0, 8), "orders": str(here)}
     study = small(12, network="net.txt", grid={"slip": [0.01, 0.03]}, **moody)
@@ -50,30 +78,56 @@ def test_a_study_survives_a_killed_worker_and_refuses_other_rules(
     monkeypatch.setattr(Study, "plan", lambda *_: plan)
     (here / "net.txt").unlink()
     (here / "mine.py").unlink()
-    wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"), scheduler)
-    address = json.loads(contact.read_text())["address"]
     (here / "wait").touch()
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(sweep, study, "out", scheduler=address)
-        try:
-            wait_for(lambda: running.done() or list(here.glob("waiting-*")))
-            victim = next(w for w in workers if (here / f"waiting-{w.pid}").exists())
-            victim.kill()
-            victim.wait()
-        finally:
-            (here / "wait").unlink()
-            assert len(running.result()) == 24
+    running = in_background(study, "out", scheduler=address)
+    wait_for(lambda: running.done() or list(here.glob("waiting-*")))
+    notes.clear()
+    wait_for(lambda: running.done() or any("so far in run 8 of" in note for note in notes))
+    worker.kill()
+    notes.clear()
+    wait_for(lambda: running.done() or "Waiting for the cluster's workers." in notes)
+    (here / "wait").unlink()
+    new_worker()
+    assert len(running.result(180)) == 24
     assert contents("out") == contents("local")
 
-    capsys.readouterr()
+    notes.clear()
     plan[:] = fresh
     sweep(study, "fresh", scheduler=address)
-    assert "Compiling" in capsys.readouterr().err
+    assert any("Compiling" in note for note in notes)
 
     monkeypatch.setattr("conv_envs.RULES_VERSION", 999)
     with pytest.raises(InputError, match="of the rules and this machine has 999"):
         sweep(study, "refused", scheduler=address)
     assert contents("refused") == ([], [])
+
+
+def test_a_run_that_aborts_its_worker_fails_and_a_worker_forgets_old_data(here, cluster):
+    address, new_worker = cluster
+    worker, data = new_worker(), here / "slip.txt"
+    reading = f"float(pathlib.Path({str(data)!r}).read_text())\n"
+    (here / "mine.py").write_text(
+        LEARNERS.replace("0.02\n", "0.02\n    scale = " + reading, 1).replace(
+            "< self.slip", "< self.slip * self.scale"
+        )
+    )
+    study = small(2, learner="mine:Moody", at_seed=run_seed(0, 1), orders=str(here))
+    for scale in ("1", "20"):
+        data.write_text(scale)
+        runs = sweep(study, "changed", scheduler=address)
+    assert runs["efficacy"].equals(sweep(study, "local", jobs=1)["efficacy"])
+
+    (here / "crash").touch()
+    running, deaths = in_background(study, "out", scheduler=address), 0
+    while not wait([running], timeout=0.05).done:
+        if worker.poll() is not None:
+            worker = new_worker()  # as a nanny would
+            deaths += 1
+            assert deaths < 10
+    with pytest.raises(RunsFailed, match=r"1 run.* its worker crashed"):
+        running.result()
+    assert load("out").failures["run"].to_list() == [1]
+    assert stored("out") == 1
 
 
 def test_jobs_and_a_scheduler_exclude_each_other(here):

@@ -6,12 +6,38 @@ import sys
 
 import psutil
 import pytest
-from experiments.support import contents, stored, wait_for, write_study
+from experiments.support import LEARNERS, contents, stored, wait_for, write_study
 
-from conv_experiments import load, run_seed, sweep
+from conv_experiments import RunsFailed, load, run_seed, sweep
+from conv_experiments.execution import workers
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 SWEEP = ["-m", "conv_experiments", "sweep", "study.toml", "--out", "out"]
+TROUBLE = """
+import ctypes
+
+class Spinner(Copier):
+    def reset(self, network):
+        super().reset(network)
+        if self.seed == {seed}:
+            pathlib.Path("spinning").touch()
+            ctypes.PyDLL(None).sleep(600)  # holds the interpreter's lock, as compiled loops do
+
+class Bystander(Copier):
+    '''Run 0 is in hand whenever run 1 kills its worker, if the two are played side by side.'''
+
+    def reset(self, network):
+        super().reset(network)
+        with open(f"tries-{{self.seed}}", "a") as tries:
+            tries.write("x")
+        is_first = pathlib.Path(f"tries-{{self.seed}}").read_text() == "x"
+        if self.seed == 0 and is_first:
+            time.sleep(600)
+        if self.seed == {seed}:
+            while not pathlib.Path("tries-0").exists():
+                time.sleep(0.02)
+            os.kill(os.getpid(), 9)
+"""
 
 
 @pytest.fixture
@@ -84,8 +110,49 @@ def test_a_crashed_worker_is_replaced(here, study, convzoo):
     assert contents("out") == contents("unbroken")
 
 
-def test_a_run_that_always_crashes_fails_alone(here, study, convzoo):
-    (here / "crash").touch()
-    assert "1 run(s) failed" in convzoo("sweep study.toml --out out --jobs 2", status=1).stderr
-    assert load("out").failures["run"].to_list() == [8]
-    assert stored("out") == 11
+def test_a_run_that_always_crashes_fails_alone(here):
+    (here / "mine.py").write_text(LEARNERS + TROUBLE.format(seed=run_seed(0, 1)))
+    with pytest.raises(RunsFailed, match=r"1 run.* its worker crashed"):
+        sweep(write_study(here, 6, learner="mine:Bystander"), "out", jobs=2)
+    assert load("out").failures["run"].to_list() == [1]
+    assert stored("out") == 5
+    assert [len((here / f"tries-{run_seed(0, run)}").read_text()) for run in (0, 1)] == [2, 2]
+
+
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+def test_a_run_stuck_in_compiled_code_is_named_and_ends_with_its_parent(here, start, how):
+    (here / "mine.py").write_text(LEARNERS + TROUBLE.format(seed=run_seed(0, 8)))
+    write_study(here, 12, learner="mine:Spinner")
+    script = (
+        "from conv_experiments import progress, sweep\n"
+        "from conv_experiments.execution import collecting\n"
+        "progress.LOG_SECONDS = collecting.LONG_RUN_SECONDS = 0.1\n"
+        "sweep('study.toml', 'out', jobs=2)"
+    )
+    process = start("-c", script)
+    wait_for((here / "spinning").exists, process)
+    name = f"so far in run 8 of learner=mine:Spinner (seed {run_seed(0, 8)})"
+    wait_for(lambda: name in process.stderr.readline(), process)
+    children = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(getattr(signal, how))
+    try:
+        wait_for(lambda: all(map(is_gone, children)))
+    finally:
+        for child in children:
+            if not is_gone(child):
+                child.kill()
+
+
+def test_a_worker_costs_one_file_descriptor(here, monkeypatch):
+    counts, submit = [], workers.Workers.submit
+
+    def stop_once_started(pool, batch):
+        submit(pool, batch)
+        counts.append(psutil.Process().num_fds())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(workers.Workers, "submit", stop_once_started)
+    for jobs in (2, 6):
+        with pytest.raises(KeyboardInterrupt):
+            sweep(write_study(here, 6), "out", jobs=jobs)
+    assert counts[1] - counts[0] <= 4

@@ -1,3 +1,4 @@
+import runpy
 import sys
 
 import pytest
@@ -7,21 +8,20 @@ from conv_envs import InputError
 from conv_experiments.registry import find_learner
 
 
-def test_editing_a_module_or_what_it_imports_changes_the_learner(here):
+def test_a_module_is_known_by_its_file_and_loaded_with_what_it_now_imports(here):
     (here / "mine.py").write_text(
         LEARNERS.replace("0.02\n", "knobs.SLIP\n").replace("import os", "import os, knobs")
     )
-    seen = {}
+    hashes = set()
     for slip in (0.1, 0.2):
         (here / "knobs.py").write_text(f"SLIP = {slip}")
         found = find_learner("mine:Copier")
-        seen[found.hash] = found.cls.defaults("coordination")["slip"]
-    assert list(seen.values()) == [0.1, 0.2]
-    (here / "unrelated.py").write_text("x = 1")
-    assert find_learner("mine:Copier").hash == found.hash
+        assert found.cls.defaults("coordination")["slip"] == slip
+        hashes.add(found.hash)
+    assert len(hashes) == 1
     with (here / "mine.py").open("a") as file:
         file.write("x = 1\n")
-    assert find_learner("mine:Copier").hash not in seen
+    assert find_learner("mine:Copier").hash not in hashes
 
 
 def test_a_module_may_be_in_a_package_or_given_by_path(here):
@@ -56,18 +56,12 @@ def test_a_module_that_fails_is_explained(here, source, name, message):
         _ = find_learner(name).cls
 
 
-def test_a_class_is_known_by_its_code_and_what_that_uses():
-    def hashed(before="", rate=0.1, step="x + 1"):
-        script = {"__name__": "__main__"}
-        exec(
-            f"{before}\nRATE = {rate}\ndef step(x): return {step}\n"
-            "class Mine:\n def act(self): return [step(RATE) for _ in super().act()]",
-            script,
-        )
-        return find_learner(script["Mine"]).hash
+def test_a_scripts_class_is_known_by_its_methods(here):
+    def hashed(name, runs=10, step="x + 1"):
+        (here / name).write_text(f"runs = {runs}\nclass Mine:\n def act(self, x): return {step}")
+        return find_learner(runpy.run_path(name, run_name="__main__")["Mine"]).hash
 
-    assert hashed() == hashed(before="runs = 100\n\n")
-    assert len({hashed(), hashed(rate=0.2), hashed(step="x - 1")}) == 3
+    assert hashed("a.py") == hashed("b.py", runs=100) != hashed("c.py", step="x - 1")
 
 
 def test_keywords_of_an_own_init_are_typed_and_recorded(convzoo):

@@ -10,7 +10,7 @@ from conv_envs import InputError
 from conv_envs.network import Network
 from conv_experiments import RunsFailed, load, run_seed, sweep
 from conv_experiments.execution.backlog import Backlog
-from conv_experiments.execution.batches import Outcome
+from conv_experiments.execution.batches import Crash, Outcome
 from conv_experiments.inputs import Inputs
 
 
@@ -84,7 +84,7 @@ def test_a_run_that_raises_is_no_result_and_is_tried_again(here, played):
     assert load("out").failures["run"].to_list() == [1]
     (here / "raise").unlink()
     assert sweep(study, "out", jobs=1)["run"].to_list() == [0, 1, 2, 3]
-    assert len(played) == 5
+    assert len(played) == 6  # with one replay
     assert load("out").failures.is_empty()
 
 
@@ -104,7 +104,10 @@ def test_the_backlog_ends_each_missing_run_once(missing, random):
             busy.append(batch)
         batch = busy.pop(random.randrange(len(busy)))
         if random.random() < 0.2:
-            ended += [failure.run for failure in backlog.crashed(batch, "died")[1].failures]
+            crash = Crash(random.choice([[], batch.runs[-1:], batch.runs]))
+            failures = backlog.crashed(batch, crash)[1].failures
+            assert not (failures and busy)  # only a run that was played alone is blamed
+            ended += [failure.run for failure in failures]
         else:
             runs = batch.runs[: random.randint(1, len(batch.runs))]
             backlog.settle(batch, Outcome(runs, [], 0.02 * len(runs)))

@@ -1,0 +1,56 @@
+"""The table that ends `convzoo sweep`: a row for each cell."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from conv_experiments.cli import summary
+from conv_experiments.cli.tables import print_table
+from conv_experiments.naming import cell_names
+from conv_experiments.store import Cell, Store
+from conv_experiments.store.cell import as_text
+
+CELLS_SHOWN = 60
+RUNS_READ = 100_000  # of each cell, since they are all in memory at once
+
+
+def print_cells(out: Path, cells: Sequence[Cell]) -> None:
+    """For a sweep that has ended, so that a planned run without a result has failed."""
+    store, rows, hidden = Store(out), [], 0
+    for cell, name in zip(cells[:CELLS_SHOWN], cell_names(cells), strict=False):
+        read = replace(cell, planned=min(cell.planned, RUNS_READ))
+        records = store.records(read)
+        figures = summary.summarise(cell, records, failed=read.planned - len(records))
+        hidden += figures["hidden_by_exploration"]
+        first = f" (its first {RUNS_READ:,} runs)" if cell.planned > RUNS_READ else ""
+        rows.append({"Cell": name + first} | _columns(cell, figures))
+    if len(cells) > CELLS_SHOWN:
+        rows.append({"Cell": f"and {len(cells) - CELLS_SHOWN:,} more"})
+    header = [column for column in rows[0] if any(row.get(column) for row in rows)]
+    print_table(header, [[row.get(column, "") for column in header] for row in rows])
+    if hidden:
+        click.echo(f"Note: {summary.exploration_text(hidden)}.", err=True)
+
+
+def _columns(cell: Cell, figures: dict[str, Any]) -> dict[str, str]:
+    """Text that is empty in every row makes no column."""
+    is_timed = figures["runs"] > figures["agreed_at_start"]
+    time = summary.time_text(figures["median_t90"], cell) if is_timed else ""
+    specificity = figures["specificity"]
+    began, stood = figures.get("committed"), figures.get("convention_stood")
+    won = summary.won_text(figures) if began != stood else ""
+    return {
+        "Observed": as_text(figures["observed"]) or "none",
+        "Converged": summary.converged_text(figures),
+        f"Median {figures['time_unit']}s to 90%": time,
+        "Specificity": "" if specificity is None else f"{specificity:.2f}",
+        "Takeover, where a convention stood": f"{figures['taken_over']:,} of {stood:,}"
+        if stood
+        else "",
+        "Committed choice won, where none stood": "never began"
+        if began == 0 and figures["runs"]
+        else won,
+    }

@@ -1,0 +1,73 @@
+"""Taking in outcomes: saving them, naming failures and telling how far the work is."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from conv_experiments.execution.backlog import Backlog
+from conv_experiments.execution.dispatch import Outcomes
+from conv_experiments.progress import Progress, Status, clock
+from conv_experiments.store import Cell
+from conv_experiments.store.records import Failure, Record
+from conv_experiments.study import Planned
+from conv_experiments.trial import run_seed
+
+DIFFERENT_ERRORS_SHOWN = 5
+LONG_RUN_SECONDS = 10.0
+
+
+@dataclass
+class Tally:
+    """What one call played."""
+
+    cells: list[Cell] = field(default_factory=list)
+    failed: int = 0
+    first_failure: Failure | None = None
+
+
+def collect(
+    backlog: Backlog,
+    outcomes: Outcomes,
+    save: Callable[[Cell, Sequence[Record], Sequence[Failure]], None],
+    progress: Progress,
+    unit: str = "runs",
+    within_run: Callable[[], Status] | None = None,
+    name_failures: bool = True,
+) -> Tally:
+    """Save each outcome as it comes. A single run may show its progress `within_run`."""
+    tally, errors = Tally(), set[str]()
+    started, worked = time.monotonic(), 0.0
+
+    def among_runs() -> Status:
+        details = [f"{tally.failed:,} failed"] if tally.failed else []
+        if worked and (left := backlog.seconds_left()):
+            details.append(f"{clock(left * (time.monotonic() - started) / worked)} left")
+        return Status(backlog.total - backlog.left, backlog.total, unit, details)
+
+    def status() -> Status:
+        now, oldest = (within_run or among_runs)(), backlog.oldest
+        if oldest and (seconds := time.time() - oldest.since) >= LONG_RUN_SECONDS:
+            name = _run_name(backlog, oldest.planned, oldest.runs)
+            now.details.append(f"{clock(seconds)} so far in {name}")
+        return now
+
+    with progress.showing(status), closing(outcomes):
+        for batch, outcome in outcomes:
+            save(batch.planned.cell, outcome.records, outcome.failures)
+            worked += outcome.seconds
+            tally.failed += len(outcome.failures)
+            for failure in outcome.failures:
+                tally.first_failure = tally.first_failure or failure
+                is_new = failure.error not in errors and len(errors) < DIFFERENT_ERRORS_SHOWN
+                if name_failures and is_new:
+                    errors.add(failure.error)
+                    name = _run_name(backlog, batch.planned, [failure.run])
+                    progress.note(f"Failure in {name}: {failure.error}")
+    return tally
+
+
+def _run_name(backlog: Backlog, planned: Planned, runs: list[int]) -> str:
+    if len(runs) > 1:
+        return f"one of runs {runs[0]} to {runs[-1]} of {backlog.name(planned)}"
+    return f"run {runs[0]} of {backlog.name(planned)} (seed {run_seed(planned.seed, runs[0])})"
