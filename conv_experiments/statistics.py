@@ -268,7 +268,7 @@ def log_rank(first: Times, second: Times, seed: int = 0) -> float | None:
 def _permutation_p(own: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> float:
     """How often as many of all the `scores`, picked at random, have as extreme a sum as `own`."""
     # Whole numbers tie exactly, and take a few hundred values however many runs there are.
-    own, scores = np.round(50 * own), np.round(50 * scores)
+    own, scores = np.round(50 * own).astype(int), np.round(50 * scores).astype(int)
     values, counts = np.unique(scores, return_counts=True)
     quicker: Literal["count", "marginals"] = "count" if len(own) < 10 * len(values) else "marginals"
     sums = rng.multivariate_hypergeometric(counts, len(own), DRAWS, method=quicker) @ values

@@ -65,8 +65,8 @@ def comparisons(samples: Sequence[Sample]) -> list[Comparison]:
     timed = [sample for sample in samples if len(sample.t90) and sample.kind.described]
     found = []
     for cells in grouped(timed, game_played).values():
-        # Cells of one name differ only in settings that do nothing, and have the same runs.
-        alike = list({sample.name: sample for sample in cells}.values())
+        # Cells with the same traits differ only in settings that do nothing: they are one.
+        alike = list({tuple(sample.traits.items()): sample for sample in cells}.values())
         few = len(alike) <= ALL_PAIRS_UP_TO
         pairs = list(combinations(alike, 2)) if few else [(alike[0], each) for each in alike[1:]]
         p_values = [statistics.log_rank(first.t90, second.t90) for first, second in pairs]

@@ -135,6 +135,11 @@ def test_an_outside_trainer_is_compared_with_ours_in_the_same_game_only(folder, 
     ]
 
 
+def test_a_label_that_is_also_a_learners_name_hides_no_cell(folder):
+    folder.add([10]).add([40], "q", learner="mine")
+    assert compare(folder.path)["speed_up"].to_list() == [0.25]
+
+
 def test_a_cell_that_lacks_settings_is_compared_with_nothing(folder):
     folder.add([10] * 6)
     for learner in ("PPO", "DQN"):
