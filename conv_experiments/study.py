@@ -90,17 +90,17 @@ class Study:
         if not file.is_file():
             file = shipped.get(str(path), file)
         try:
-            content = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-            header = check(_Header, content, "key")
+            text = file.read_text(encoding="utf-8-sig")
+            header = check(_Header, tomllib.loads(text), "key")
         except OSError as error:
             others = f". Studies that ship with us: {', '.join(shipped)}" if shipped else ""
             raise InputError(f"can't read the study {path}: {error.strerror}{others}") from None
         except UnicodeDecodeError:
             raise InputError(f"{path} should be saved as UTF-8 text") from None
-        except (tomllib.TOMLDecodeError, InputError) as error:
-            escape = re.match("Invalid hex|Unescaped|Escaped character", str(error))
-            hint = f". A backslash begins an escape. {BACKSLASH_HINT}" if escape else ""
-            raise InputError(f"{path}: {error}{hint}") from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{path}: {error}{_toml_hint(str(error), text)}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         return cls(**dict(header), folder=file.absolute().parent)
 
     def with_runs(self, runs: int) -> Self:
@@ -157,6 +157,14 @@ class Study:
         Trial.require_accepted([*settings, *grid], accepted)
         _report_idle(needs, inputs)
         return list(planned.values())
+
+
+def _toml_hint(error: str, text: str) -> str:
+    if re.match("Invalid hex|Unescaped|Escaped character", error):
+        return f". A backslash begins an escape. {BACKSLASH_HINT}"
+    lines, place = text.split("\n"), re.search(r"at line (\d+)", error)
+    # repr shows what an editor hides, such as a no-break space from a web page.
+    return f": {lines[int(place[1]) - 1]!r:.80}" if place else ""
 
 
 def _report_idle(needs: Mapping[_Given, str | None], inputs: Inputs) -> None:

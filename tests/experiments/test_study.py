@@ -180,6 +180,7 @@ def test_paths_start_at_the_study_file(here):
         (b'game = "lexicon"\nrun = 3', "Did you mean 'runs'"),
         (b"runs = 3", "game is missing"),
         (b"game = lexicon", "line 1"),
+        ('game = "lexicon"\nruns =\N{NO-BREAK SPACE}3'.encode(), r"line 2.*'runs =\\xa03'"),
         ('game = "lexicon"'.encode("utf-16"), "UTF-8"),
     ],
 )
