@@ -44,10 +44,12 @@ class Store:
 
         self.folder = Path(folder)
         self._database = Database(self.folder / FILE_NAME)
+        self._scratch = self.folder / ".rebuilding"
         self._lock = filelock.FileLock(self.folder / ".write.lock", timeout=LOCK_SECONDS)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self.alone(), suppress(NeedsRecovery):
+                shutil.rmtree(self._scratch, ignore_errors=True)  # what a crash left
                 self._database.create()
             if not tables.is_sound(self._database):
                 self._renew()
@@ -57,14 +59,12 @@ class Store:
             raise InputError(f"can't make the folder {error.filename}: {error.strerror}") from None
 
     def _renew(self) -> None:
-        scratch = self.folder / ".rebuilding"
         with self.alone(), ExitStack() as stack:
             if tables.is_sound(self._database):  # another process was quicker
                 return
-            shutil.rmtree(scratch, ignore_errors=True)  # what a crash left
-            scratch.mkdir()
-            stack.callback(shutil.rmtree, scratch)
-            copy, damage = recover(self._database, scratch)
+            self._scratch.mkdir()
+            stack.callback(shutil.rmtree, self._scratch)
+            copy, damage = recover(self._database, self._scratch)
             if damage:
                 self._replace_damaged(copy, damage)
             else:
