@@ -147,7 +147,7 @@ def test_bad_settings_are_refused(here, results, settings, message):
     ],
 )
 def test_saved_results_have_the_settings_of_a_sweep(here, network):
-    Path("f.txt").write_text("a b\nb c\n")
+    nx.write_edgelist(nx.cycle_graph(20), "f.txt", data=False)
     sweep(small(1, network=network()), "out", jobs=1)
     env = game(network=network())
     for settings in (None, {**dict(env.settings), "hold": 2}):
