@@ -4,12 +4,15 @@ import itertools
 
 import numpy as np
 
-from conv_envs.jit import helper, kernel
+from conv_envs.jit import helper, index, kernel, unchecked
 from conv_envs.validation import InputError
 
 
 def build(size: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets and neighbours of these edges, without self-loops and repeats."""
+    """The offsets and neighbours of these edges, without self-loops and repeats.
+
+    The ends are not checked again here: they must be from 0 to `size - 1`.
+    """
     # Sorting blocks of rows that fit the cache is several times faster than sorting them all.
     bits = max(size - 1, 1).bit_length()
     keys = np.empty(2 * len(one), np.uint32)
@@ -23,7 +26,7 @@ def build(size: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np
     return offsets, neighbours
 
 
-@kernel
+@unchecked
 def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.ndarray) -> np.ndarray:
     """Deal both directions of each edge to blocks of rows, and return where the blocks are cut.
 
@@ -32,19 +35,20 @@ def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.nda
     shift = 32 - bits
     cuts = np.zeros((size >> shift) + 3, np.int64)
     for edge in range(len(one)):
-        cuts[(np.int64(one[edge]) >> shift) + 2] += 1
-        cuts[(np.int64(other[edge]) >> shift) + 2] += 1
+        cuts[index((np.int64(one[edge]) >> shift) + 2)] += 1
+        cuts[index((np.int64(other[edge]) >> shift) + 2)] += 1
     for block in range(1, len(cuts)):
         cuts[block] += cuts[block - 1]
-    for edge in range(2 * len(one)):
-        i, j = np.int64(one[edge >> 1]), np.int64(other[edge >> 1])
-        row, neighbour = (j, i) if edge & 1 else (i, j)
-        keys[cuts[(row >> shift) + 1]] = row << bits | neighbour
-        cuts[(row >> shift) + 1] += 1
+    for edge in range(len(one)):
+        i, j = np.int64(one[edge]), np.int64(other[edge])
+        for row, neighbour in (i, j), (j, i):
+            block = index((row >> shift) + 1)
+            keys[np.uint64(cuts[block])] = row << bits | neighbour
+            cuts[block] += 1
     return cuts[:-1]
 
 
-@kernel
+@unchecked
 def _unpack(keys: np.ndarray, cuts: np.ndarray, size: int, bits: int) -> np.ndarray:
     """Turn sorted keys into neighbours in place, without loops and repeats. Returns the offsets."""
     offsets = np.zeros(size + 1, np.int64)
@@ -54,9 +58,9 @@ def _unpack(keys: np.ndarray, cuts: np.ndarray, size: int, bits: int) -> np.ndar
         for key in keys[cuts[block] : cuts[block + 1]]:
             row, neighbour = block << 32 - bits | key >> bits, key & (1 << bits) - 1
             if key != previous and row != neighbour:
-                keys[kept] = neighbour
+                keys[np.uint64(kept)] = neighbour
                 kept += 1
-                offsets[row + 1] = kept
+                offsets[index(row + 1)] = kept
             previous = key
     for row in range(size):
         offsets[row + 1] = max(offsets[row], offsets[row + 1])

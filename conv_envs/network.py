@@ -1,19 +1,25 @@
 """The network: an undirected simple graph whose nodes are agents."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import logging
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from conv_envs import csr
-from conv_envs.validation import InputError
+from conv_envs.ties import Contacts, Ties, times_of
+from conv_envs.validation import InputError, counted, require_memory
 
 if TYPE_CHECKING:
     import networkx
 
-_State = tuple[Sequence[Hashable], np.ndarray, np.ndarray, str]
+logger = logging.getLogger("conv_envs.network_files")
+
+Attributes = Mapping[str, Sequence[Any]]
+_State = tuple[Sequence[Hashable], np.ndarray, np.ndarray, Attributes, Ties | None, str]
 
 
 class Network:
@@ -26,25 +32,47 @@ class Network:
     offsets: np.ndarray  # int64
     neighbours: np.ndarray  # int32
     degree: np.ndarray  # int32
-    report: str  # for a network from a file: what was found, merged, dropped and ignored
+    node_attributes: Attributes  # by name, a value for each agent; None where it has none
+    report: str  # for a file or a graph: what was found, merged, dropped and ignored
 
-    def __init__(self, labels: Sequence[Hashable], sources: ArrayLike, targets: ArrayLike) -> None:
-        """Link agents by number. Direction is ignored, and self-loops and repeats are dropped."""
+    def __init__(
+        self,
+        labels: Sequence[Hashable],
+        sources: ArrayLike,
+        targets: ArrayLike,
+        *,
+        weights: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        timed: ArrayLike | None = None,
+        node_attributes: Attributes | None = None,
+    ) -> None:
+        """Link agents by number. Direction is ignored, and self-loops and repeats are dropped.
+
+        `weights` and `times` have a value for each pair given, and a weight of 0 is no edge.
+        Where pairs have several times or none, `timed` says which pair each time belongs to.
+        """
         one, other = _agent_numbers(sources).ravel(), _agent_numbers(targets).ravel()
         if len(one) != len(other):
             raise InputError(f"there are {len(one)} sources but {len(other)} targets")
         size = len(labels)
-        if len(one) and not (
-            min(one.min(), other.min()) >= 0 and max(one.max(), other.max()) < size
-        ):
+        if len(one) and max(one.view(np.uint32).max(), other.view(np.uint32).max()) >= size:
             raise InputError(f"the ends of an edge should be agent numbers from 0 to {size - 1}")
-        self.__setstate__((labels, *csr.build(size, one, other), ""))
+        attributes = dict(node_attributes or {})
+        if any(len(values) != size for values in attributes.values()):
+            raise InputError(f"a node attribute should have a value for each of the {size} agents")
+        ties = None
+        if weights is not None or times is not None:
+            ties = Ties.checked(labels, one, other, weights, times, timed)
+            one, other = ties.sources, ties.targets
+        self.__setstate__((labels, *csr.build(size, one, other), attributes, ties, ""))
 
     def __getstate__(self) -> _State:
-        return self.labels, self.offsets, self.neighbours, self.report
+        structure = self.labels, self.offsets, self.neighbours
+        return *structure, self.node_attributes, self._ties, self.report
 
     def __setstate__(self, state: _State) -> None:
-        self.labels, self.offsets, self.neighbours, self.report = state
+        self.labels, self.offsets, self.neighbours = state[:3]
+        self.node_attributes, self._ties, self.report = state[3:]
         self.degree = (self.offsets[1:] - self.offsets[:-1]).astype(np.int32)
         for array in (self.offsets, self.neighbours, self.degree):
             array.setflags(write=False)
@@ -53,16 +81,68 @@ class Network:
     def from_networkx(cls, graph: "networkx.Graph") -> Self:
         """Agents follow the graph's node order. The graph is not changed."""
         number = {label: agent for agent, label in enumerate(graph)}
-        edges = np.array([(number[u], number[v]) for u, v in graph.edges()], np.int64)
-        return cls(list(number), *edges.reshape(-1, 2).T)
+        pairs = np.array([(number[u], number[v]) for u, v in graph.edges()], np.int64)
+        edges = [data for _, _, data in graph.edges(data=True)]
+        nodes = [data for _, data in graph.nodes(data=True)]
+        weights = [data.get("weight") for data in edges]
+        has_weights = any(isinstance(weight, Real) for weight in weights)
+        times, timed = times_of(edges)
+        network = cls(
+            list(number),
+            *pairs.reshape(-1, 2).T,
+            weights=list(map(_as_weight, weights)) if has_weights else None,
+            times=times,
+            timed=timed,
+            node_attributes=by_name(nodes),
+        )
+        parts = [network.describe_size()]
+        if zeros := sum(isinstance(weight, Real) and weight == 0 for weight in weights):
+            parts.append(f"dropped {counted(zeros, 'edge')} of weight 0")
+        if network.unused:
+            parts.append(f"ignored {', '.join(network.unused)}")
+        network.report = f"{graph.name or 'graph'} (networkx): {'; '.join(parts)}"
+        logger.info("%s", network.report)
+        return network
 
     def to_networkx(self) -> "networkx.Graph":
+        """A graph with the node attributes, and on its edges any `weight` and list of `times`."""
         import networkx
 
-        graph = networkx.Graph()
-        graph.add_nodes_from(self.labels)
-        graph.add_edges_from((self.labels[u], self.labels[v]) for u, v in self.edges().tolist())
+        labels, graph = self.labels, networkx.Graph()
+        graph.add_nodes_from(labels)
+        for name, values in self.node_attributes.items():
+            known = {u: value for u, value in zip(labels, values, strict=True) if value is not None}
+            networkx.set_node_attributes(graph, known, name)
+        edges = [(labels[u], labels[v]) for u, v in self.edges().tolist()]
+        graph.add_edges_from(edges)
+        if self.weights is not None:
+            weights = dict(zip(edges, self.weights.tolist(), strict=True))
+            networkx.set_edge_attributes(graph, weights, "weight")
+        if self.contacts is not None:
+            for u, v, time in zip(*(array.tolist() for array in self.contacts), strict=True):
+                graph[labels[u]][labels[v]].setdefault("times", []).append(time)
         return graph
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """The weight of each row of `edges()`. A pair that was given again has their sum."""
+        return None if self._ties is None else self._ties.summed_weights()
+
+    @property
+    def contacts(self) -> Contacts | None:
+        """Each time at which two agents met, in the order given."""
+        return None if self._ties is None else self._ties.contacts
+
+    @property
+    def unused(self) -> list[str]:
+        """What the edges carry that makes no difference to a game: "weights" and "times"."""
+        if self._ties is None:
+            return []
+        kept = {"weights": self._ties.weights, "times": self._ties.contacts}
+        return [name for name, values in kept.items() if values is not None]
+
+    def describe_size(self) -> str:
+        return f"{counted(self.n_agents, 'node')} and {counted(self.n_edges, 'edge')}"
 
     @property
     def n_agents(self) -> int:
@@ -81,11 +161,14 @@ class Network:
         return np.column_stack([sources, self.neighbours])[sources < self.neighbours]
 
     def rewired(self, dropped: ArrayLike, added: ArrayLike) -> Self:
-        """A copy without the `dropped` edges and with the `added` ones: rows of two agents."""
+        """A copy without the `dropped` edges and with the `added` ones: rows of two agents.
+
+        It keeps the node attributes, but has no weights or times.
+        """
         edges = _edge_rows(dropped), _edge_rows(added)
         offsets, neighbours = csr.rewire(self.offsets, self.neighbours, *edges)
         network = object.__new__(type(self))
-        network.__setstate__((self.labels, offsets, neighbours, ""))
+        network.__setstate__((self.labels, offsets, neighbours, self.node_attributes, None, ""))
         return network
 
     def agents_labelled(self, labels: Iterable[Hashable]) -> np.ndarray:
@@ -116,6 +199,18 @@ class Network:
 
     def __repr__(self) -> str:
         return f"Network({self.n_agents} agents, {self.n_edges} edges)"
+
+
+def by_name(nodes: Sequence[Mapping[str, Any]]) -> Attributes:
+    """Turn each node's attributes into a list for each attribute."""
+    names = dict.fromkeys(name for node in nodes for name in node)
+    require_memory(8 * len(names) * len(nodes), f"keeping {len(names):,} node attributes")
+    return {name: [node.get(name) for node in nodes] for name in names}
+
+
+def _as_weight(value: Any) -> float:
+    """As in networkx, an edge without a weight has weight 1."""
+    return 1 if value is None else float(value) if isinstance(value, Real) else np.nan
 
 
 def _agent_numbers(values: ArrayLike) -> np.ndarray:

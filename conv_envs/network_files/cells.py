@@ -1,16 +1,12 @@
-"""What the text in a table's cell looks like."""
+"""The value that a cell's text stands for."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+import polars as pl
 
-NUMBER = r"[-+]?(?:[0-9]++(?:[.,][0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
-_NUMBER = re.compile(NUMBER)
-_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?( ?[AP]M)?")
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."]
 
-Kind = Literal["whole", "fraction", "time", "text"]
+_NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:[.,][0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 
 
 def number(cell: str) -> float | None:
@@ -18,24 +14,25 @@ def number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
-def kind_of(cells: Iterable[str]) -> Kind:
-    """The narrowest kind that fits all the cells, missing values aside."""
-    kind: Kind = "whole"
-    for cell in set(cells):
-        if cell.isdecimal() or cell.lower() in MISSING:
-            continue
-        if (value := number(cell)) is None:
-            if not _TIME.fullmatch(cell):
-                return "text"
-            kind = "time"
-        elif kind == "whole" and not value.is_integer():
-            kind = "fraction"
-    return kind
+def is_word(cell: str) -> bool:
+    return number(cell) is None and cell.lower() not in MISSING
 
 
-def counts_up(cells: Iterable[str]) -> bool:
-    """Whether the cells read 0, 1, 2... or 1, 2, 3..., as row numbers do."""
-    found = list(cells)
-    return len(found) > 1 and any(
-        found == [str(first + i) for i in range(len(found))] for first in (0, 1)
-    )
+def counts_up(cells: list[str], first: int) -> bool:
+    return cells == [str(first + place) for place in range(len(cells))]
+
+
+def numbers(cells: pl.Series) -> pl.Series:
+    """The same for a column, where TRUE is 1. A missing value is NaN, and other text is null."""
+    values = cells.cast(pl.Float64, strict=False)
+    others = values.is_null().arg_true()
+    words = cells.gather(others).fill_null("").str.strip_chars().str.to_lowercase()
+    words = words.replace(dict.fromkeys(MISSING, "nan") | {"true": "1", "false": "0"})
+    return values.scatter(others, words.str.replace(",", ".").cast(pl.Float64, strict=False))
+
+
+def typed(text: str) -> str | int | float:
+    """A number if the text is plainly one. A code such as 007 stays text."""
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text):
+        return int(text)
+    return float(text) if _NUMBER.fullmatch(text) and re.fullmatch("[^,]*[.eE].*", text) else text

@@ -1,22 +1,59 @@
-"""Which two columns of an edge list hold the node ids."""
+"""The rules that say which columns of an edge list hold the ids, the weights and the times."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from numbers import Integral
 
-from conv_envs.network_files.cells import MISSING, counts_up, kind_of, number
-from conv_envs.network_files.headers import is_measure, named_pairs, names_chooser
-from conv_envs.network_files.report import listed
-from conv_envs.network_files.table import Row
+from conv_envs.network_files import headers
+from conv_envs.network_files.cells import counts_up, is_word, number
+from conv_envs.network_files.headers import Pair, plain
+from conv_envs.network_files.table import Row, Table
 from conv_envs.validation import InputError, unknown
 
 Columns = tuple[str, str]
-Pair = tuple[int, int]
 
-_MAX_COMPARED = 12  # columns
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?")
+
+
+@dataclass
+class Layout:
+    """Columns are given by their places, from 0."""
+
+    names: Row  # from a header or a comment
+    rows: list[Row]  # the first few edges
+    first_line: int
+    konect: str  # "sym", "asym" or "bip" if the file begins as KONECT's do
+    is_chosen: bool  # the user chose the ids
+    ids: Pair = 0, 1
+    weight: int | None = None
+    time: int | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.names) or max(map(len, self.rows))
+
+    def column(self, place: int) -> Row:
+        return [row[place] if place < len(row) else "" for row in self.rows]
+
+    def named(self, names: Sequence[str]) -> int | None:
+        """The place of the likeliest column with one of these names, other than the ids."""
+        places = {name: i for i, name in enumerate(plain(self.names)) if i not in self.ids}
+        return next((places[name] for name in names if name in places), None)
+
+    def refusal(self, cause: str) -> InputError:
+        """An error that shows the first rows under numbered columns."""
+        numbers = [f"[{place + 1}]" for place in range(max(map(len, [self.names, *self.rows[:4]])))]
+        rows = [row[:12] for row in (numbers, self.names, *self.rows[:4]) if row]
+        rows = [[repr(cell[:20])[1:-1] for cell in row] for row in rows]
+        width = max(len(cell) for row in rows for cell in row)
+        lines = ["  " + "  ".join(cell.ljust(width) for cell in row).rstrip() for row in rows]
+        advice = (
+            "If two columns hold the ends of edges, give them with --columns (columns= in Python)"
+        )
+        return InputError("\n".join([f"{cause}. {advice}:", *lines]))
 
 
 def check_columns(columns: Sequence[str | int] | None) -> Columns | None:
@@ -32,208 +69,112 @@ def check_columns(columns: Sequence[str | int] | None) -> Columns | None:
     return str(given[0]).strip(), str(given[1]).strip()
 
 
-def find_columns(columns: Columns, names: Row, width: int) -> Pair:
-    """The places of the columns that the user chose. Digits always count places."""
-    folded = [name.casefold() for name in names]
-    places = []
-    for column in columns:
-        if re.fullmatch(r"-?[0-9]{1,9}", column):
-            if not 1 <= int(column) <= width:
-                raise InputError(f"--columns counts from 1 to {width} here (got {column})")
-            places.append(int(column) - 1)
-        elif not names:
-            raise InputError(
-                f"no header names {column!r}: give --columns numbers from 1 to {width}"
-            )
-        elif names.count(column) == 1:
-            places.append(names.index(column))
-        elif folded.count(column.casefold()) == 1:
-            places.append(folded.index(column.casefold()))
-        elif column.casefold() in folded:
-            raise InputError(f"several columns are named {column!r}: give --columns numbers")
-        else:
-            raise unknown(
-                "--columns name",
-                column,
-                (" ".join(name[:40].split()) for name in names[:30] if name),
-            )
-    if places[0] == places[1]:
-        raise InputError(f"--columns should be two different columns (got {', '.join(columns)})")
-    return places[0], places[1]
-
-
-class _Column:
-    def __init__(self, rows: Sequence[Row], place: int) -> None:
-        self.cells = [row[place] if place < len(row) else "" for row in rows]
-        self.counts = Counter(filter(None, self.cells))
-        self.kind = kind_of(self.counts)
-        self.may_be_ids = self.kind in ("whole", "text") and bool(self.counts)
-
-    @cached_property
-    def values(self) -> list[float]:
-        return [number(cell) or 0 for cell in self.cells]
-
-    def rises(self) -> bool:
-        """Whether it is sorted, as times, layers and row numbers are."""
-        if self.kind == "text":
-            return False
-        return self.kind == "time" or self.values == sorted(self.values)
-
-    def numbers_rows(self) -> bool:
-        """Whether it grows with every row, as an index or a step does."""
-        is_long = len(self.counts) == len(self.cells) >= 4
-        return counts_up(self.cells) or (is_long and self.rises())
-
-    def walks_to(self, other: "_Column") -> bool:
-        """Whether each row ends where the next begins, as along a path or a ring."""
-        return (
-            len(self.cells) > 1
-            and self.cells[1:] == other.cells[:-1]
-            and other.values[-1] <= 2 * self.values[-1] - self.values[-2]
+def find_layout(table: Table, columns: Columns | None) -> Layout:
+    names, above = headers.find_header(table, [c for c in columns or () if number(c) is None])
+    if above == len(table.head):
+        raise InputError("there is a header but no edges")
+    konect = next((found[1].lower() for found in map(_KONECT.match, table.comments) if found), "")
+    layout = Layout(names, table.head[above:], table.lines[above], konect, bool(columns))
+    if len(layout.rows[0]) < 2:
+        raise InputError(
+            f"line {layout.first_line} should hold two node ids, separated by spaces, a tab, "
+            f"a comma, a semicolon or a bar (got {layout.rows[0][0]!r:.40})"
         )
+    if columns:
+        layout.ids = _place(columns[0], names, table.width), _place(columns[1], names, table.width)
+        if layout.ids[0] == layout.ids[1]:
+            raise InputError(f"--columns should be two different columns (got {columns})")
+    elif pairs := headers.known_pairs(names):
+        if len(pairs) > 1:
+            raise layout.refusal("the header names more than one pair of columns")
+        layout.ids = pairs[0]
+    elif not konect and not table.has_dicts:
+        _choose_by_place(layout)
+    if not columns and any(_DATE.fullmatch(layout.column(place)[0]) for place in layout.ids):
+        raise layout.refusal("there are dates or times where the node ids should be")
+    if names:
+        layout.weight, layout.time = layout.named(headers.WEIGHTS), layout.named(headers.TIMES)
+    elif layout.ids == (0, 1) and (
+        konect or table.has_dicts or (layout.width == 3 and not columns)
+    ):
+        layout.weight = 2 if layout.width > 2 or table.has_dicts else None
+        layout.time = 3 if layout.width > 3 else None
+    return layout
 
 
-class _Match:
-    """How much two columns look like the two ends of edges."""
-
-    def __init__(self, one: _Column, other: _Column) -> None:
-        shared = one.counts.keys() & other.counts.keys()
-        sizes = len(one.counts), len(other.counts)
-        self.loops = sum(a == b != "" for a, b in zip(one.cells, other.cells, strict=True))
-        self.overlap = len(shared) / max(1, sum(sizes) - len(shared))
-        self.is_plausible = (
-            one.may_be_ids
-            and other.may_be_ids
-            and 10 * min(sizes) >= max(sizes)
-            and 4 * self.loops <= len(one.cells)
-        )
-        # Unrelated columns agree now and then by chance; the two ends of an edge don't.
-        by_chance = sum(one.counts[cell] * other.counts[cell] for cell in shared) / len(one.cells)
-        self.shuns_loops = self.loops == 0 and by_chance >= 5
+def _place(column: str, names: Row, width: int) -> int:
+    """The place of a column that the user chose. Digits always count places."""
+    if re.fullmatch(r"-?[0-9]{1,9}", column):
+        if not 1 <= int(column) <= width:
+            raise InputError(f"--columns counts from 1 to {width} here (got {column})")
+        return int(column) - 1
+    if not names:
+        raise InputError(f"no header names {column!r}: give --columns numbers from 1 to {width}")
+    places = [i for i, name in enumerate(names) if name == column]
+    places = places or [i for i, name in enumerate(names) if name.casefold() == column.casefold()]
+    if len(places) > 1:
+        raise InputError(f"several columns are named {column!r}: give --columns numbers")
+    if not places:
+        raise unknown("--columns name", column, (" ".join(n[:40].split()) for n in names[:30] if n))
+    return places[0]
 
 
-def guess_columns(names: Row, head: Sequence[Row], sample: Sequence[Row], width: int) -> Pair:
-    """The id columns by their names or else their values, unless that leaves a doubt."""
-    named = named_pairs(
-        ["" if _Column(head, p).kind == "time" else name for p, name in enumerate(names[:100])]
-    )
-    if len(named) == 1 and not _is_positional(names, named[0]):
-        _check_survey(names, sample, width, named[0])
-        return named[0]
-    if [name.lower() for name in names[:2]] in (["id", "label"], ["id", "name"]) and not named:
-        raise InputError("this looks like a table of nodes. Give the table of edges, or --columns")
-    places = [p for p in range(width) if p >= len(names) or not is_measure(names[p])]
-    if len(places) < 2 or (len(named) > 1 and not _is_positional(names, named[0])):
-        raise _doubt(names, width, named[0] if named else None)
-    places = places[:_MAX_COMPARED]
-    columns = [_Column(sample, p) for p in places]
-    first, second = (_Column(head, p) for p in places[:2])
-    is_numbered = first.numbers_rows() and not first.walks_to(second)
-    (one, other), is_sure = _by_values(columns, is_numbered)
-    pair = places[one], places[other]
-    _check_survey(names, sample, width, named[0] if named and named[0][0] else pair)
-    if one == 0 and _may_count_rows(columns, is_numbered):
-        cause = f"column {places[0] + 1} counts up, as a row number or a step does, so "
-        raise _doubt(names, width, (places[1], places[2]), cause)
-    if not is_sure:
-        raise _doubt(names, width, pair)
-    return pair
+def _choose_by_place(layout: Layout) -> None:
+    """Two columns are the ids, and so are the first two of three, unless it is `time i j`."""
+    names = plain(layout.names) or ["?"] * layout.width
+    places = [  # leaving out the row numbers of R and pandas
+        place
+        for place, name in enumerate(names)
+        if name or not all(cell.isdecimal() for cell in layout.column(place) if cell)
+    ]
+    names = [names[place] for place in places]
+    if len(places) < 2 or not all(names[:2]):
+        raise layout.refusal("this is no edge list, and no matrix whose rows and columns match")
+    first, second, *others = map(layout.column, places)
+    layout.ids = places[0], places[1]
+    if others and _is_contact_list(layout, first, second, others[0]):
+        layout.time, layout.ids = places[0], (places[1], places[2])
+    elif layout.names and _is_node_table(names, first, second):
+        raise layout.refusal("this is a table of nodes, with a row for each, and not of edges")
+    elif (
+        len(others) > 1
+        or not set(names[:2]).isdisjoint(headers.WEIGHTS + headers.TIMES)
+        or (others and names[0][:-1] != names[1][:-1] == names[2][:-1])  # name, friend1, friend2
+    ):
+        raise layout.refusal("no rule says which columns hold the node ids")
+    elif others and any(map(is_word, set(others[0]).intersection(first + second))):
+        raise layout.refusal("the third column holds nodes too")
 
 
-def _may_count_rows(columns: list[_Column], is_numbered: bool) -> bool:
-    """Whether the first column may be no node, since the ids could follow it."""
-    first, second, *others = columns
-    if not any(c.may_be_ids and c.kind == second.kind and set(c.counts) != {"1"} for c in others):
+def _is_node_table(names: Row, first: Row, second: Row) -> bool:
+    if len(set(first)) < len(first) or names[0][:-1] == names[1][:-1]:
         return False
-    if is_numbered or len(first.cells) < 4 or len(first.counts) < 2 or not first.rises():
-        return is_numbered
-    # Steps may repeat, as sorted ids do. But sorted edges tend to be in order within a source too,
-    # and their sources, rather than their weights, reach as far as their targets.
-    pairs = list(zip(first.values, second.values, strict=True))
-    last, top, third = (max(column.values) for column in columns[:3])
-    is_odd = pairs != sorted(pairs) or abs(top - last) > 2 * abs(top - third) + 2
-    after = _Match(second, others[0])
-    return is_odd and top / 2 < third < 3 * top and after.is_plausible and not after.loops
+    is_weighted = len(names) == 3 and names[2] in headers.WEIGHTS
+    is_attribute = set(second).isdisjoint(first) and len(set(second)) < len(second)
+    return names[0] in headers.NODES or (is_attribute and not is_weighted)
 
 
-def _check_survey(names: Row, rows: Sequence[Row], width: int, pair: Pair) -> None:
-    """A row such as name, friend1, friend2 holds more than one edge."""
-    if named_pairs(names, weak=False):
-        return
-    one, other = (_Column(rows, place) for place in pair)
-    ids = {cell for cell in one.counts | other.counts if cell.lower() not in MISSING}
-    for place in range(min(width, _MAX_COMPARED)):
-        if place in pair or (place < len(names) and is_measure(names[place])):
-            continue
-        third = _Column(rows, place)
-        rest = {
-            c for c, *ends in zip(third.cells, one.cells, other.cells, strict=True) if c not in ends
-        }
-        holds_ids = third.kind == "text" and 4 * len(rest & ids) > len(rest)
-        if holds_ids or (
-            place < pair[0] < pair[1] < len(names)
-            and third.kind == one.kind
-            and names_chooser(names[place], names[pair[0]], names[pair[1]])
-        ):
-            raise InputError(
-                "more than two columns seem to hold nodes, as in a survey that lists each "
-                "person's friends. Save one edge a row, or keep just two columns with --columns"
-            )
+def _is_contact_list(layout: Layout, first: Row, second: Row, third: Row) -> bool:
+    """Whether it is SocioPatterns' `time i j`, in steps of 20 seconds. Its likes are refused."""
+    is_numeric = all(time.isdecimal() and len(time) < 20 for time in first)
+    if not is_numeric or any(i == j for i, j in zip(second, third, strict=True)):
+        return False
+    times = list(map(int, first))
+    steps = len(set(times)) - 1 if len({time % 20 for time in times}) == 1 else 0
+    usual, later = _overlap(first, second), _overlap(second, third)
+    if steps and later > 2 * usual:
+        return True
+    # A weight now and then equals an id, by chance. The two ends of an edge never do.
+    thirds = Counter(third)
+    is_no_weight = sum(thirds[node] for node in second) > 10 * len(second)
+    is_clock = times == sorted(times) and all((number(i) or 0) < times[-1] for i in second + third)
+    is_clock &= later > max(2 * usual, 1 / 3) and len(thirds.keys() & second) > 4
+    is_path = first[1:] == second[:-1]
+    is_index = len(first) > 3 and counts_up(first, 0) and later > 0 and not is_path
+    if is_no_weight or is_clock or is_index or (steps > 1 and not usual):
+        raise layout.refusal("the first column may hold times, layers or row numbers")
+    return False
 
 
-def _is_positional(names: Row, pair: Pair) -> bool:
-    """Names such as V1, V2, V3 only number the columns."""
-    stem = names[pair[0]].rstrip("0123456789")
-    return sum(name.rstrip("0123456789") == stem for name in names) > 2 or (
-        len(names[pair[0]]) == 1 and names[pair[0]] not in "iu" and len(names) > 2
-    )
-
-
-def _by_values(columns: list[_Column], is_numbered: bool) -> tuple[Pair, bool]:
-    """The likeliest pair, and whether it is beyond doubt. The first two get the benefit of it."""
-    first, second, *others = columns
-    matches = {
-        (i, j): _Match(columns[i], columns[j])
-        for i, j in itertools.combinations(range(len(columns)), 2)
-    }
-    usual = matches.pop((0, 1))
-    are_ids = usual.overlap > 0 or (first.may_be_ids and second.may_be_ids)
-    if not others:
-        return (0, 1), are_ids
-    rivals = [
-        pair
-        for pair, match in matches.items()
-        if match.is_plausible
-        and (
-            match.overlap > 2 * usual.overlap
-            or (match.shuns_loops and usual.loops > 0 and 2 * match.overlap > usual.overlap)
-        )
-    ]
-    # Row numbers, layers and early times overlap with ids too, so a smaller lead will do here.
-    after = matches[1, 2]
-    needed = usual.overlap * (0.5 if is_numbered or usual.loops else 1)
-    if len(first.cells) > 200 and not is_numbered:  # in a sample, slight overlaps are noise
-        needed = max(needed, 0.25)
-    if after.is_plausible and not after.loops and after.overlap > needed:
-        rivals.append((1, 2))
-    if rivals:
-        best = max(rivals, key=lambda pair: (matches[pair].shuns_loops, matches[pair].overlap))
-        is_time_first = best == (1, 2) and first.rises() and matches[best].shuns_loops
-        return best, is_time_first and matches[best].overlap > 2 * usual.overlap
-    if usual.overlap > 0:
-        return (0, 1), 2 * usual.loops <= len(first.cells)
-    alike = [
-        c
-        for c in others
-        if c.may_be_ids and len(c.counts) > 1 and c.kind in (first.kind, second.kind)
-    ]
-    return (0, 1), are_ids and not alike
-
-
-def _doubt(names: Row, width: int, likeliest: Pair | None, cause: str = "") -> InputError:
-    one, other = likeliest or (0, 1)
-    among = listed(names) if names else f"the {width} columns"
-    return InputError(
-        f"{cause}can't tell which two of {among} hold node ids. Choose them with --columns "
-        f"(columns= in Python), as in --columns {one + 1},{other + 1}"
-    )
+def _overlap(one: Row, other: Row) -> float:
+    return len(set(one) & set(other)) / len({*one, *other})

@@ -1,215 +1,152 @@
 """Signs that a table, read as an edge list, would give another graph than its author meant."""
 
+import itertools
 import re
-import unicodedata
 
 import numpy as np
+import polars as pl
 
-from conv_envs.network_files.cells import MISSING, counts_up, kind_of, number
-from conv_envs.network_files.labels import Packed
-from conv_envs.network_files.layout import Layout
+from conv_envs.network_files.cells import MISSING, counts_up, is_word, number, numbers
+from conv_envs.network_files.columns import Layout
+from conv_envs.network_files.headers import resembles
 from conv_envs.network_files.report import Listing, listed
 from conv_envs.network_files.source import check_nodes
-from conv_envs.network_files.table import Row, Table
+from conv_envs.network_files.table import Table
 from conv_envs.validation import InputError, counted
 
 _KONECT_SIZES = re.compile(r"%\s*([0-9]{1,30})\s+([0-9]{1,30})\s+([0-9]{1,30})$")
-_EXCEL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-_TOTAL = re.compile(rb'"?(grand total|totals?|sum)\b', re.IGNORECASE)
-_EXPONENT = re.compile(r"-?([0-9])(?:[.,]([0-9]+))?[eE]\+([0-9]{1,3})")
 _SNAP_SIZES = re.compile(r"#\s*Nodes:\s*([0-9]{1,30})\s+Edges:\s*([0-9]{1,30})$")
 
 
-def _ids(layout: Layout, side: int) -> Row:
-    place = layout.pair[side]
-    return [row[place] for row in layout.edges if place < len(row)]
-
-
-def _id_kind(layout: Layout) -> str:
-    return kind_of(_ids(layout, 0) + _ids(layout, 1))
-
-
-def check_odd_row(table: Table, layout: Layout, row: Row) -> None:
-    """A row of another width may be an adjacency list's, or hold a label that fell apart."""
-    if len(row) <= max(layout.pair):
-        raise InputError(f"line {table.line} should hold two node ids (got {listed(row)})")
-    if layout.is_chosen or (layout.names and table.separator and len(row) < layout.width):
+def check_row_lengths(table: Table, layout: Layout, frame: pl.DataFrame) -> None:
+    """A row of another length may be an adjacency list's, or hold a label that fell apart."""
+    if layout.is_chosen or layout.konect or table.has_dicts:
         return
-    usual = next((edge for edge in layout.edges if len(edge) == layout.width), row)
-    extra = max(row, usual, key=len)[min(len(row), layout.width) :]
-    if layout.pair == (0, 1) and not layout.names:
-        kind = kind_of(extra)
-        if kind in ("fraction", "time") or (kind != _id_kind(layout) and _are_whole_words(row)):
-            return
-    raise InputError(
-        f"line {table.line} has {len(row)} cells where others have {layout.width}. Quote labels "
-        "that hold a separator. If the extra cells aren't nodes, choose the id columns with "
-        f"--columns, as in --columns {layout.pair[0] + 1},{layout.pair[1] + 1}"
-    )
-
-
-def _are_whole_words(row: Row) -> bool:
-    """False for "Room 1 Hall", where a label with a space in it came apart."""
-    return kind_of(row[:1]) == kind_of(row[1:2])
-
-
-def check_comments(table: Table, layout: Layout, comments: list[str]) -> None:
-    """A line such as "#metoo #blm" may be an edge."""
-    if not table.marks or layout.konect:
-        return
-    label = re.compile(r"[#%]\w") if _id_kind(layout) == "text" else _EXCEL_ERROR
-    for comment in comments:
-        row = table.split_line(comment) if label.match(comment) else []
-        if len(row) == layout.width and [row[0][1:], *row[1:]] != layout.names:
-            raise InputError(
-                f"can't tell whether {comment!r:.40} is a comment or an edge. "
-                f"Put a space after a comment's {comment[0]}, or quotes round a label"
-            )
-
-
-def check_number_styles(layout: Layout) -> None:
-    """pandas writes a column that once had a gap as 1.0, 2.0..., beside another's 1, 2..."""
-    styles = [{cell.isdecimal() for cell in _ids(layout, side)} for side in (0, 1)]
-    differ = styles in ([{True}, {False}], [{False}, {True}]) and _id_kind(layout) == "whole"
-    if differ and len(layout.edges) > 1 and not layout.is_chosen:
-        raise InputError(
-            "one id column is written like 1 and the other like 1.0, which are different labels. "
-            "Write both alike, or confirm the id columns with --columns"
+    last, *spare = frame.get_columns()[layout.width :]
+    odd = spare[0].is_not_null() if spare else last.is_null() & False
+    if last.has_nulls() and (table.separator == " " or not layout.names):
+        values, ids = numbers(last).drop_nans(), layout.column(0) + layout.column(1)
+        are_no_ids = (values % 1 != 0).any() or all(number(cell) is None for cell in ids)
+        if layout.names or values.has_nulls() or not are_no_ids:
+            odd |= last.is_null() != (last[0] is None)
+    if odd.any():
+        raise layout.refusal(
+            f"line {frame['line'].filter(odd)[0]} has more or fewer cells than those above. "
+            "Write one edge a row, and quote any label that holds the separator"
         )
 
 
-def check_exponents(layout: Layout, listing: Listing) -> None:
-    """Excel rounds long ids to 1.23457E+17, and R may write 100000 as 1e+05 in one column only."""
-    labels = listing.labels
-    if isinstance(labels, Packed) and b"+" not in labels.text:
-        return
-    found = [match for match in map(_EXPONENT.fullmatch, labels) if match]
-    known = set(labels) if found else set()
-    for match in found:
-        label, digits, power = match[0], match[1] + (match[2] or ""), int(match[3])
-        is_from_r = "e" in label and len(label) <= power < 11  # exact, and only where shorter
-        if power > 15 or (len(digits) <= power and not is_from_r):
-            fault = f"the id {label!r:.40} seems rounded, which can merge nodes"
-        elif (twin := f"{number(label):.16g}") in known:
-            fault = f"the ids {label!r:.40} and {twin!r} are one number but two labels"
-        else:
-            continue
-        if not layout.is_chosen:
-            raise InputError(
-                f"{fault}. Export the ids again in full, as text, or keep them as they are by "
-                "confirming the id columns with --columns"
-            )
-        listing.notes.append(fault)
-        return
-
-
-def check_labels(layout: Layout, listing: Listing) -> None:
-    """Labels that only look the same, and those that often stand for a missing value."""
-    if not isinstance(listing.labels, list):  # too many to go through in Python
-        return
-    if blanks := [label for label in listing.labels if label.lower() in MISSING]:
+def check_labels(table: Table, layout: Layout, labels: pl.Series, listing: Listing) -> None:
+    """Labels that are no nodes, or that spell one node in two ways."""
+    if (broken := labels.filter(labels.str.contains("\n", literal=True))).len():
+        raise InputError(f"the label {broken[0]!r:.40} spans lines. Is a quote missing?")
+    if blanks := labels.filter(labels.str.to_lowercase().is_in(MISSING)).to_list():
         listing.notes.append(f"read {listed(blanks)} as a label, not as a missing value")
-    if layout.is_chosen or all(map(str.isascii, listing.labels)):
-        return
-    seen: dict[str, str] = {}
-    for label in listing.labels:
-        twin = seen.setdefault(unicodedata.normalize("NFC", label).replace("\xa0", " "), label)
-        if twin != label:
+    words = labels.filter(~labels.str.contains(r"^[-+]?\d[\d.,eE+]*$"))
+    if len(words) and not layout.names and not layout.konect:
+        marked = [line for line in table.comments if re.match(r"[#%]\w", line)]
+        marked = [line for line in marked if line.count(table.separator) == layout.width - 1]
+        if marked := marked + words.filter(words.str.contains("^[#%]")).to_list():
             raise InputError(
-                f"the labels {twin!a:.60} and {label!a:.60} look the same but differ. Write them "
-                "alike or, to keep both, confirm the id columns with --columns"
+                f"can't tell whether {marked[0]!r:.40} is a comment or a label. Put a space after "
+                "a comment's mark, or add the header source, target"
             )
+    fault = _stray_word(words, labels, listing) or _respelt(labels)
+    if fault and not layout.is_chosen:
+        raise layout.refusal(f"{fault}. Mend the file, unless the ids are right as they stand")
+    if fault:
+        listing.notes.append(fault)
 
 
-def check_second_header(layout: Layout) -> None:
-    """A row of words, such as units, between the header and numeric ids."""
-    one, other = _ids(layout, 0), _ids(layout, 1)
-    if layout.header and not layout.is_chosen and len(one) > 2:
-        are_numbers = [number(cell) is not None for cell in one[:1] + other[:1]]
-        if not any(are_numbers) and all(map(str.isdecimal, one[1:] + other[1:])):
-            raise InputError(
-                f"the row below the header has words for ids ({listed(one[:1] + other[:1])}). "
-                "Delete it or, if it is an edge, confirm the id columns with --columns"
-            )
+def _stray_word(words: pl.Series, labels: pl.Series, listing: Listing) -> str:
+    """Among numbers: a missing value, one of Excel's errors, or a row of units or totals."""
+    if len(words) > 2 or len(labels) - len(words) < 3:
+        return ""
+    inner = np.append(listing.sources[1:-1], listing.targets[1:-1])
+    for word in words:
+        if word.lower() in MISSING or word[0] == "#" or labels.index_of(word) not in inner:
+            return f"the ids are numbers, but for {word!r:.40}"
+    return ""
 
 
-def check_total_row(table: Table, layout: Layout) -> None:
-    """A spreadsheet's last row may add up the ids above it."""
-    last = table.data[-4096:].strip().splitlines()[-1:]
-    if last and not layout.is_chosen and _TOTAL.match(last[0]):
-        ids = _ids(layout, 0)[:-1] + _ids(layout, 1)[:-1]
-        if ids and kind_of(ids) == "whole":
-            raise InputError("the last row is a total, not an edge. Delete it")
+def _respelt(labels: pl.Series) -> str:
+    """Excel rounds ids to 1.23457E+17, R writes 100000 as 1e+05, and pandas writes 7 as 7.0."""
+    odd = labels.filter(labels.str.contains(r"[^\x00-\x7f]|^\d+(\.0+|([.,]\d+)?[eE]\+\d+)$"))
+    for label in odd.filter(odd.str.contains(r"^\d([.,]\d+)?[eE]\+\d{1,3}$")):
+        digits, power = re.split("[eE]", re.sub("[.,]", "", label))
+        is_from_r = "e" in label and len(label) <= int(power) < 11  # exact, and only where shorter
+        if int(power) > 15 or (len(digits) <= int(power) and not is_from_r):
+            return f"the id {label!r:.40} seems rounded, which can merge nodes"
+    if odd.is_empty():
+        return ""
+    whole = numbers(odd).cast(pl.Int64, strict=False).cast(pl.String)
+    usual = whole.fill_null(odd.str.normalize("NFC").str.replace_all("\xa0", " "))
+    twins = ((usual != odd) & usual.is_in(labels.implode())).arg_true()
+    if len(twins):
+        return f"{odd[twins[0]]!a:.60} and {usual[twins[0]]!a:.60} are one id spelt in two ways"
+    return ""
 
 
 def check_first_row(table: Table, layout: Layout, listing: Listing) -> None:
     """The first row may be a header of unknown words, or the numbers of nodes and edges."""
-    first, count = layout.edges[0], len(listing.sources)
-    if layout.header_in_doubt and min(np.min(listing.sources[1:]), np.min(listing.targets[1:])) > 1:
-        if layout.is_chosen:
-            listing.notes.append(f"line {layout.after + 1} was read as an edge, not a header")
-            return
-        names = ",".join(first[place] for place in layout.pair)
-        remedy = "Delete it" if first[0] == "0" else f"Give --columns {names!r:.80}"
-        raise InputError(
-            f"can't tell whether line {layout.after + 1} is a header or an edge. {remedy} if it is "
-            f"a header, or give --columns {layout.pair[0] + 1},{layout.pair[1] + 1} if not"
-        )
-    may_be_names = count > 1 and not layout.names and counts_up(first) and listing.labels[0] == "0"
-    if may_be_names and np.all(listing.sources[1:]) and np.all(listing.targets[1:]):
-        listing.notes.append(
-            f"line {layout.after + 1} was read as an edge, but node '0' is in no other: "
-            "delete the line if it is pandas' default header"
-        )
-    if layout.is_chosen or layout.names or count < 5 or first[-1] != str(count - 1):
+    first, count = layout.rows[0], len(listing.sources)
+    if layout.names or layout.konect or count < 2:
         return
-    size = number(first[0]) or 0
-    if len(first) <= 3 and len(set(first[:-1])) == 1 and size >= len(listing.labels) - 2:
-        ids = [number(cell) for row in layout.edges[1:] for cell in row[:2]]
-        if all(value is not None and value <= size for value in ids):
-            raise InputError(
-                f"line {layout.after + 1} seems to count the nodes and edges. Delete it or, "
-                "if it is an edge, give --columns 1,2"
-            )
+    line, size = layout.first_line, number(first[0]) or 0
+    is_size_line = count > 4 and first[-1] == str(count - 1) and len(set(first[:-1])) == 1
+    if is_size_line and not layout.is_chosen and 0 <= size + 2 - len(listing.labels) <= size / 2:
+        raise layout.refusal(f"line {line} seems to count the nodes and edges. If so, delete it")
+    # Ids are numbered as they come, so the first row has nodes 0 and 1.
+    lowest = min(np.min(listing.sources[1:]), np.min(listing.targets[1:]))
+    if table.separator == "," and counts_up(first, 0):  # as pandas names columns
+        may_be_header = lowest > 0
+    else:
+        may_be_header = lowest > 1 and all(map(is_word, first))
+        may_be_header &= not resembles(first, itertools.chain(*layout.rows[1:]))
+    is_typed_by_hand = table.separator == " " and count < 10
+    if may_be_header and lowest > 1 and not layout.is_chosen and not is_typed_by_hand:
+        raise layout.refusal(
+            f"line {line} may be a header, since its ids are in no other row. Choose the columns "
+            "by name if it is, and by number if it is an edge"
+        )
+    if may_be_header:
+        listing.notes.append(f"line {line} was read as an edge: delete it if it is a header")
 
 
-def check_all_pairs(table: Table, layout: Layout, listing: Listing) -> None:
-    """A matrix in long form has a row for every pair, with 0 where there is no tie."""
+def check_all_pairs(layout: Layout, frame: pl.DataFrame, listing: Listing) -> None:
+    """A matrix in long form has a row for every pair, and 0 or nothing where there is no tie."""
     size = len(listing.labels)
-    if layout.is_chosen or layout.width < 3 or size < 4:
+    if (
+        layout.is_chosen
+        or size < 4
+        or len(frame) not in (size**2, size**2 - size, (size**2 - size) / 2)
+    ):
         return
-    if len(listing.sources) not in (size**2, size * (size - 1), size * (size - 1) // 2):
-        return
-    last = layout.width - 1
-    values = [number(row[last]) for row in table.sample if len(row) > last]
-    if last not in layout.pair and values.count(0) > 1:
-        raise InputError(
-            "there is a row for every pair of nodes, some with the value 0. Delete the rows that "
-            "aren't ties or, to keep them all, choose the id columns with --columns"
-        )
+    for place in set(range(layout.width)) - {*layout.ids, layout.time}:
+        values = numbers(frame[str(place)])
+        gaps = values.is_nan() if place == layout.weight else values.fill_nan(0) == 0
+        if layout.weight in (None, place) and 1 < gaps.sum() < len(values):
+            raise layout.refusal(
+                "there is a row for every pair of nodes, some with 0 or nothing. Name that column "
+                "weight and write 0 for no tie. Otherwise every row is an edge"
+            )
 
 
 def check_promises(table: Table, layout: Layout, listing: Listing) -> None:
     """Compare with the sizes in a comment. SNAP's count edges in several ways, so only warn."""
-    rows, size = len(listing.sources), len(listing.labels)
     for comment in table.comments:
         if layout.konect and (found := _KONECT_SIZES.match(comment)):
             edges, left, right = map(int, found.groups())
             nodes = left + right if layout.konect == "bip" else left
-            check_nodes(nodes)
-            if rows < edges:
-                raise InputError(
-                    f"its header promises {edges:,} edges, and there are {rows:,}. If the file "
-                    "isn't cut short, delete that line"
-                )
         elif found := _SNAP_SIZES.match(comment):
             nodes, edges = map(int, found.groups())
-            check_nodes(nodes)
-            if rows < edges:
-                listing.notes.append(f"its header promises {edges:,} edges: is it cut short?")
         else:
             continue
-        if nodes > size:
-            listing.notes.append(
-                f"left out {counted(nodes - size, 'node')} that only its header counts"
-            )
+        check_nodes(nodes)
+        if len(listing.sources) < edges:
+            fault = f"its header promises {edges:,} edges, and there are {len(listing.sources):,}"
+            if layout.konect:
+                raise InputError(f"{fault}. If the file isn't cut short, delete that line")
+            listing.notes.append(fault)
+        if (missing := nodes - len(listing.labels)) > 0:
+            listing.notes.append(f"left out {counted(missing, 'node')} that only its header counts")

@@ -1,109 +1,130 @@
 """Edge lists: SNAP, KONECT, SocioPatterns, and edge tables from Gephi, R, pandas or Excel."""
 
 import re
-from array import array
-from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from conv_envs.network_files import edge_checks
-from conv_envs.network_files.columns import Columns
-from conv_envs.network_files.headers import names_two_kinds
-from conv_envs.network_files.labels import TwoMode, two_mode_note
-from conv_envs.network_files.layout import Layout, find_layout
+from conv_envs.network_files.cells import numbers
+from conv_envs.network_files.columns import Columns, Layout, find_layout
+from conv_envs.network_files.headers import TWO_KINDS, plain
+from conv_envs.network_files.labels import numbered, two_mode_note
+from conv_envs.network_files.numbering import number_integers, number_texts
 from conv_envs.network_files.report import Listing, listed
-from conv_envs.network_files.scanner import scan
+from conv_envs.network_files.source import check_nodes
 from conv_envs.network_files.table import Table
+from conv_envs.ties import as_times
 from conv_envs.validation import InputError
-
-MIN_SCANNED_BYTES = 2**20  # below this, plain Python is done before a kernel has loaded
 
 
 def read_edge_list(table: Table, columns: Columns | None) -> Listing:
     layout = find_layout(table, columns)
-    comments = list(table.comments)
-    scanned = scan(table, layout) if len(table.data) >= MIN_SCANNED_BYTES else None
-    labels, ends = scanned or _read_rows(table, layout, comments)
-    listing = Listing("edge list", labels, ends[0], ends[1], _ignored(table, layout))
-    edge_checks.check_exponents(layout, listing)
-    if layout.konect:
-        listing.format = "KONECT edge list"
-    if layout.header or layout.pair != (0, 1):
-        listing.notes.append(f"ids from {_columns(layout, layout.pair)}")
-    if layout.konect == "bip" or (
-        layout.names
-        and max(layout.pair) < len(layout.names)
-        and names_two_kinds(*(layout.names[place] for place in layout.pair))
-        and np.isin(ends[0], ends[1]).any()
-    ):
-        _split_modes(listing, ends)
-    edge_checks.check_comments(table, layout, comments)
-    edge_checks.check_number_styles(layout)
-    edge_checks.check_labels(layout, listing)
-    edge_checks.check_second_header(layout)
-    edge_checks.check_total_row(table, layout)
+    table.width = max(table.width, layout.width, (layout.weight or 0) + 1)
+    frame, ids, ends = _read_integer_ids(table, layout) or _read_text_ids(table, layout)
+    check_nodes(len(ids))
+    edge_checks.check_row_lengths(table, layout, frame)
+    labels = ids.to_list() if isinstance(ids, pl.Series) else numbered(ids)
+    listing = Listing("KONECT edge list" if layout.konect else "edge list", labels, *ends)
+    if isinstance(ids, pl.Series):
+        edge_checks.check_labels(table, layout, ids, listing)
     edge_checks.check_first_row(table, layout, listing)
-    edge_checks.check_all_pairs(table, layout, listing)
+    kinds = tuple(plain(layout.names[place : place + 1] or [""])[0] for place in layout.ids)
+    if layout.konect == "bip" or (kinds in TWO_KINDS and np.isin(ends[0], ends[1]).any()):
+        _split_modes(listing, ends)
+    if layout.weight is not None:
+        listing.weights = _weights(table, layout, frame)
+    if layout.time is not None:
+        listing.times = _times(frame[str(layout.time)])
+    edge_checks.check_all_pairs(layout, frame, listing)
     edge_checks.check_promises(table, layout, listing)
+    _account(table, layout, listing)
     return listing
 
 
-def _read_rows(
-    table: Table, layout: Layout, comments: list[str]
-) -> tuple[Sequence[str], np.ndarray]:
-    """The labels in order of first appearance, and their numbers in two rows."""
-    numbers: dict[str, int] = {}
-    ends = array("i")
-    one, other = layout.pair
-    for row in table.rows(layout.after, comments):
-        if row == layout.header:  # files that were joined end to end
-            continue
-        if len(row) != layout.width:
-            edge_checks.check_odd_row(table, layout, row)
-        if not row[one] or not row[other]:
-            raise InputError(f"line {table.line} has an empty cell where a node id should be")
-        ends.append(numbers.setdefault(row[one], len(numbers)))
-        ends.append(numbers.setdefault(row[other], len(numbers)))
-    for label in numbers:
-        if "\n" in label:
-            raise InputError(f"the label {label!r:.40} spans lines. Is a quote missing?")
-    return list(numbers), np.array(ends, np.int32).reshape(-1, 2).T
+def _read_integer_ids(
+    table: Table, layout: Layout
+) -> tuple[pl.DataFrame, np.ndarray, np.ndarray] | None:
+    """The quick way, for ids that are all whole numbers as Python would print them."""
+    are_integers = all(layout.column(place)[0].isdecimal() for place in layout.ids)
+    frame = table.read_integers(layout.first_line - 1, layout.ids) if are_integers else None
+    if frame is None:
+        return None
+    found = number_integers(*(frame[str(place)] for place in layout.ids))
+    return found and (frame, *found)
+
+
+def _read_text_ids(table: Table, layout: Layout) -> tuple[pl.DataFrame, pl.Series, np.ndarray]:
+    frame = table.read(layout.first_line - 1)
+    one, other = (pl.col(str(place)) for place in layout.ids)
+    if max(layout.ids) < len(layout.names):  # files that were joined end to end repeat the header
+        names = [layout.names[place] for place in layout.ids]
+        frame = frame.filter(one.ne_missing(names[0]) | other.ne_missing(names[1]))
+    ids, ends = number_texts(*frame.select(one, other).fill_null(""))
+    if not (stripped := ids.str.strip_chars()).equals(ids):
+        ids, ends = number_texts(stripped.gather(ends[0]), stripped.gather(ends[1]))
+    if (empty := ids.index_of("")) is not None:
+        line = frame["line"][int((ends == empty).any(axis=0).argmax())]
+        raise InputError(f"line {line} should hold two node ids, and has an empty cell for one")
+    return frame, ids, ends
 
 
 def _split_modes(listing: Listing, ends: np.ndarray) -> None:
     """Make the ids of the second column different nodes from those of the first."""
-    codes = (2 * ends.T + np.array([0, 1], np.int32)).ravel()
-    first_seen = np.full(2 * len(listing.labels), len(codes))
-    np.minimum.at(first_seen, codes, np.arange(len(codes)))
-    nodes = np.argsort(first_seen)[: np.count_nonzero(first_seen < len(codes))]
-    number = np.empty(len(first_seen), np.int32)
-    number[nodes] = np.arange(len(nodes))
-    listing.sources, listing.targets = number[codes[::2]], number[codes[1::2]]
-    listing.labels = TwoMode(listing.labels, nodes).listed_if_few()
-    on_right = int(np.count_nonzero(nodes & 1))
-    listing.notes.append(two_mode_note(len(nodes) - on_right, on_right))
+    codes, ends = number_texts(pl.Series(2 * ends[0]), pl.Series(2 * ends[1] + 1))
+    places, on_right = codes.to_numpy() // 2, codes.to_numpy() % 2 == 1
+    listing.sources, listing.targets = ends
+    listing.labels = numbered(np.array(list(listing.labels), object)[places], on_right)
+    listing.notes.append(two_mode_note(on_right))
 
 
-def _ignored(table: Table, layout: Layout) -> list[str]:
-    is_undirected = layout.konect in ("sym", "bip") or any(
-        re.match(r"#\s*undirected", comment, re.IGNORECASE) for comment in table.comments
-    )
-    ignored = [] if is_undirected else ["direction"]
-    width = max(layout.width, *map(len, layout.edges))
-    others = [place for place in range(width) if place not in layout.pair]
-    if others and layout.konect:
-        ignored += ["weights", "times"][: len(others)]
-    elif others:
-        ignored.append(_columns(layout, others) + ("" if layout.names else " (weights, times...)"))
-    if table.has_tails:
-        ignored.append("attributes or remarks after the ids")
-    if table.titles:
-        ignored.append("the title above the header")
-    return ignored
+def _weights(table: Table, layout: Layout, frame: pl.DataFrame) -> np.ndarray | None:
+    """The weight column's numbers. A column of words holds no weights, whatever its name."""
+    cells = frame[str(layout.weight)]
+    weights = numbers(cells.fill_null("1") if table.has_dicts or layout.konect else cells)
+    if not weights.is_not_nan().any() or cells.null_count() == len(cells):
+        return None
+    if (odd := weights.is_null().arg_true()).len():
+        line, cell = frame["line"][odd[0]], cells[odd[0]]
+        raise InputError(f"line {line}: a weight should be a number (got {cell!r:.40})")
+    if not (layout.names or layout.konect or table.has_dicts) and (weights <= 0).any():
+        raise layout.refusal(
+            "the third column has a 0 or a negative number. If it holds weights, head the columns "
+            "source, target and weight, and 0 will be no edge. Otherwise every row is an edge"
+        )
+    return weights.to_numpy()
 
 
-def _columns(layout: Layout, places: Sequence[int]) -> str:
-    noun = "column" if len(places) == 1 else "columns"
-    if all(place < len(layout.names) and layout.names[place] for place in places):
-        return f"{noun} {listed([layout.names[place] for place in places])}"
-    return f"{noun} {listed([str(place + 1) for place in places])}".replace("'", "")
+def _times(cells: pl.Series) -> np.ndarray | None:
+    """Numbers or ISO dates. A day and a month in another order could be read in two ways."""
+    for kind in (pl.Int64, pl.Float64):
+        if not (times := cells.cast(kind, strict=False)).has_nulls():
+            return times.to_numpy()
+    distinct, places = number_texts(cells.fill_null(""), cells.fill_null(""))
+    dates = as_times(distinct.to_list())
+    return None if dates is None else dates[places[0]]
+
+
+def _account(table: Table, layout: Layout, listing: Listing) -> None:
+    def columns(places: list[int]) -> str:
+        names = [(layout.names[place:] or [""])[0] for place in places]
+        shown = listed(names if all(names) else [str(place + 1) for place in places])
+        return (
+            "column"
+            + "s" * (len(places) > 1)
+            + " "
+            + (shown if all(names) else shown.replace("'", ""))
+        )
+
+    is_undirected = any(re.match(r"#\s*undirected", line, re.I) for line in table.comments)
+    if layout.konect not in ("sym", "bip") and not is_undirected:
+        listing.ignored.append("direction")
+    kept = [(layout.weight, listing.weights), (layout.time, listing.times)]
+    used = {*layout.ids, *(place for place, values in kept if values is not None)}
+    width = max(map(len, [layout.names, *layout.rows]))
+    if others := [place for place in range(width) if place not in used]:
+        listing.ignored.append(columns(others))
+    if table.lines.index(layout.first_line) > 1:
+        listing.ignored.append("the title above the header")
+    if layout.names or layout.ids != (0, 1):
+        listing.notes.append(f"ids from {columns(list(layout.ids))}")

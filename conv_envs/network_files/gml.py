@@ -3,43 +3,42 @@
 import html
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from conv_envs.network_files.labels import Declared
+from conv_envs.network_files.cells import typed
+from conv_envs.network_files.declared import Declared
 from conv_envs.network_files.report import Listing
-from conv_envs.network_files.source import MAX_DEPTH
+from conv_envs.network_files.source import MAX_DEPTH, text_lines
 from conv_envs.validation import InputError
 
 _TOKEN = re.compile(r'"[^"]*+"|#[^\r\n]*+|[\[\]"]|[^\s\[\]"]++')
 _KEY = re.compile(r"[^\W\d][\w.-]*")
+_KEYWORDS = {"graph", "directed", "node", "id", "label", "name", "edge", "source", "target"}
 _ENTITY = re.compile(r"&#?\w{1,10};")
 
 
 def read_gml(data: bytes) -> Listing:
-    found, graphs = Declared(), 0
-    for place, values in _lists(data.decode()):
+    found, graphs = Declared("GML"), 0
+    for place, values in _lists(text_lines(data).read()):
         if place == ("graph", "node"):
-            node = found.add_node(values.get("id"), values.get("label") or values.get("name", ""))
-            if values.get("isgroup") == "1":
+            name = values.pop("label" if "label" in values else "name", "")
+            node = found.add_node(values.pop("id", None), name, values)
+            if values.pop("isGroup", 0):
                 found.groups.add(node)
-            if values.keys() - {"id", "label", "name"}:
-                found.ignore("node attributes")
         elif place == ("graph", "edge"):
-            found.add_edge(values.get("source"), values.get("target"))
-            for key in sorted(values.keys() - {"id", "source", "target"}):
-                found.ignore("weights" if key in ("weight", "value") else "edge attributes")
+            found.add_edge(values.pop("source", None), values.pop("target", None), values)
         elif place == ("graph",):
             graphs += 1
-            if values.get("directed") == "1":
-                found.ignore("direction")
+            found.is_directed = bool(values.get("directed"))
     if graphs != 1:
         raise InputError(f"a GML file should hold one graph, and this holds {graphs}")
-    return found.listing("GML")
+    return found.listing()
 
 
-def _lists(text: str) -> Iterator[tuple[tuple[str, ...], dict[str, str]]]:
+def _lists(text: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
     """Each bracketed list as it closes: the keys that lead to it, and its plain values."""
     place: list[str] = []
-    values: list[dict[str, str]] = [{}]
+    values: list[dict[str, Any]] = [{}]
     key = None
     for match in _TOKEN.finditer(text):
         token, fault = match[0], ""
@@ -50,7 +49,7 @@ def _lists(text: str) -> Iterator[tuple[tuple[str, ...], dict[str, str]]]:
                 yield tuple(place), values.pop()
                 place.pop()
             elif _KEY.fullmatch(token):
-                key = token.lower()
+                key = token.lower() if token.lower() in _KEYWORDS else token
             else:
                 fault = f"has {token!r:.40} where GML needs a key"
         elif token in ("]", '"'):
@@ -63,7 +62,7 @@ def _lists(text: str) -> Iterator[tuple[tuple[str, ...], dict[str, str]]]:
                 fault = f"nests lists deeper than the limit of {MAX_DEPTH}"
         else:
             value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), token.strip('"'))
-            values[-1].setdefault(key, value)
+            values[-1].setdefault(key, value if token[0] == '"' else typed(value))
             key = None
         if fault:
             line = text.count("\n", 0, match.start()) + 1

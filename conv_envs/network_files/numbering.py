@@ -1,151 +1,94 @@
-"""Number a long file's labels in order of first appearance, without making Python strings."""
+"""Number an edge list's ids in order of first appearance. polars takes several times longer."""
 
 import numpy as np
+import polars as pl
 
-from conv_envs.jit import helper, kernel
-from conv_envs.network_files.labels import Packed
+from conv_envs.jit import helper, unchecked
 from conv_envs.network_files.source import check_nodes
+from conv_envs.prefetch import AHEAD, fetch
 
-_MAX_DIRECT = 2**25  # numeric labels below this index a plain array; all others are hashed
-_NUMBER_BITS = 2**32 - 1
-
-
-class Numbering:
-    """Labels come as cells: rows of a start and a stop in `text`, and a numeric value or -1."""
-
-    def __init__(self, text: np.ndarray) -> None:
-        self.text = text
-        self.size = self.n_hashed = 0
-        self.spans = np.empty((0, 2), np.int64)  # where each label first appears
-        # Both tables hold a label's number plus 1. In `hashed` it shares a row with 96 bits of
-        # hash, which stand for the text: 50 million labels clash in under one file in 10^13.
-        self.direct = np.zeros(min(_MAX_DIRECT, len(text)), np.int32)
-        self.hashed = np.zeros((1, 2), np.int64)
-
-    def number(self, cells: np.ndarray) -> np.ndarray:
-        if self.size + len(cells) > len(self.spans):
-            self.spans = np.concatenate(
-                [self.spans, np.empty((self.size + len(cells), 2), np.int64)]
-            )
-        if 2 * (self.n_hashed + len(cells)) > len(self.hashed):
-            self.hashed = _rehash(self.hashed, 1 << (2 * (self.n_hashed + len(cells))).bit_length())
-        nodes, hashes = np.empty(len(cells), np.int32), np.empty((len(cells), 2), np.int64)
-        tables = self.direct, self.hashed
-        _recall(self.text, cells, hashes, *tables, nodes)
-        self.size, more = _settle(cells, hashes, *tables, nodes, self.spans, self.size)
-        self.n_hashed += more
-        check_nodes(self.size)
-        return nodes
-
-    def labels(self) -> Packed:
-        spans = self.spans[: self.size]
-        offsets = np.append(0, np.cumsum(spans[:, 1] - spans[:, 0]))
-        return Packed(_gather(self.text, spans, offsets[-1]).tobytes(), offsets)
+_BLOCK = 2**17  # rows
+# A row of the hash table has 96 bits of hash, which stand for an id, and 32 for its number plus 1.
+# Two of 50 million ids clash in under one file in 10^13.
+_NUMBER = np.uint64(2**32 - 1)
 
 
-@helper
-def _recall(
-    text: np.ndarray,
-    cells: np.ndarray,
+def number_integers(one: pl.Series, other: pl.Series) -> tuple[np.ndarray, np.ndarray] | None:
+    """The distinct ids, and two rows of their numbers. None unless the ids can index a table."""
+    if one.has_nulls() or other.has_nulls():
+        return None
+    ends = np.empty((2, len(one)), np.int32)
+    for row, column in zip(ends, (one, other), strict=True):
+        np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=row)
+    size = int(ends.view(np.uint32).max()) + 1
+    return None if size > 2**16 + 4 * ends.size else (_renumber(ends, size), ends)
+
+
+def number_texts(one: pl.Series, other: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct ids, and two rows of their numbers."""
+    ends = np.empty((2, len(one)), np.int32)
+    table, firsts, count = np.zeros((2**16, 2), np.uint64), np.empty(ends.size, np.int64), 0
+    for start in range(0, len(one), _BLOCK):
+        block = [column.slice(start, _BLOCK) for column in (one, other)]
+        hashes = np.array([[column.hash(seed).to_numpy() for seed in (0, 1)] for column in block])
+        if 2 * (count + 2 * len(block[0])) > len(table):
+            table = _rehash(table, 1 << (2 * (count + 2 * len(block[0]))).bit_length())
+        count = _look_up(hashes, table, ends, start, firsts, count)
+        check_nodes(count)
+    return pl.concat([one, other]).gather(firsts[:count]), ends
+
+
+@unchecked
+def _renumber(ends: np.ndarray, size: int) -> np.ndarray:
+    numbers, ids = np.full(size, -1, np.int32), np.empty(size, np.int32)
+    count = 0
+    for edge in range(ends.shape[1]):
+        for side in range(2):
+            node = np.uint32(ends[side, edge])
+            if numbers[node] < 0:
+                numbers[node], ids[count] = count, node
+                count += 1
+            ends[side, edge] = numbers[node]
+    return ids[:count].copy()
+
+
+@unchecked
+def _look_up(
     hashes: np.ndarray,
-    direct: np.ndarray,
-    hashed: np.ndarray,
-    nodes: np.ndarray,
-) -> None:
-    """Number the labels that one look finds, and give the rest -1.
-
-    The looks have a short loop of their own, so that their reads from memory overlap.
-    """
-    for cell in range(len(cells)):
-        if not 0 <= cells[cell, 2] < len(direct):
-            hashes[cell, 0], hashes[cell, 1] = _hash(text, cells[cell, 0], cells[cell, 1])
-            cells[cell, 2] = -1
-    for cell in range(len(cells)):
-        if cells[cell, 2] >= 0:
-            nodes[cell] = direct[np.uint64(cells[cell, 2])] - 1
-        else:
-            slot = hashes[cell, 0] & len(hashed) - 1
-            is_found = _holds(hashed, slot, hashes[cell, 0], hashes[cell, 1])
-            nodes[cell] = is_found * (hashed[slot, 1] & _NUMBER_BITS) - 1
-
-
-@helper
-def _settle(
-    cells: np.ndarray,
-    hashes: np.ndarray,
-    direct: np.ndarray,
-    hashed: np.ndarray,
-    nodes: np.ndarray,
-    spans: np.ndarray,
-    size: int,
-) -> tuple[int, int]:
-    """Find or add the rest. Returns how many labels are known, and how many more are hashed."""
-    n_hashed = 0
-    for cell in range(len(cells)):
-        if nodes[cell] >= 0:
-            continue
-        value = cells[cell, 2]
-        if value >= 0:
-            direct[value] = direct[value] or size + 1
-            nodes[cell] = direct[value] - 1
-        else:
-            first, second = hashes[cell, 0], hashes[cell, 1]
-            slot = _probe(hashed, first, second)
-            if not hashed[slot, 1]:
-                hashed[slot, 0], hashed[slot, 1] = first, second | size + 1
-                n_hashed += 1
-            nodes[cell] = (hashed[slot, 1] & _NUMBER_BITS) - 1
-        if nodes[cell] == size:
-            spans[size, 0], spans[size, 1] = cells[cell, 0], cells[cell, 1]
-            size += 1
-    return size, n_hashed
+    table: np.ndarray,
+    ends: np.ndarray,
+    start: int,
+    firsts: np.ndarray,
+    count: int,
+) -> int:
+    """Number a block of `ends`, noting where each new id stands. Returns how many are known."""
+    for row in range(hashes.shape[2]):
+        for side in range(2):
+            key, check = hashes[side, 0, row], hashes[side, 1, row] & ~_NUMBER
+            later = hashes[side, 0, min(row + AHEAD, hashes.shape[2] - 1)]
+            fetch(table, np.int64(later) & len(table) - 1, 0)
+            slot = _slot(table, key, check)
+            if not table[slot, 1]:
+                firsts[count] = side * ends.shape[1] + start + row
+                count += 1
+                table[slot, 0], table[slot, 1] = key, check | np.uint64(count)
+            ends[side, start + row] = np.int64(table[slot, 1] & _NUMBER) - 1
+    return count
 
 
 @helper
-def _hash(text: np.ndarray, start: int, stop: int) -> tuple[int, int]:
-    first = second = stop - start
-    for place in range(start, stop):
-        byte = text[np.uint64(place)]
-        first = _fold((first ^ byte) * 0x1E3779B97F4A7C15)
-        second = _fold((second + byte) * 0x3F58476D1CE4E5B9)
-    return _fold(first * 0x14D049BB133111EB), second * 0x14D049BB133111EB & ~_NUMBER_BITS
-
-
-@helper
-def _fold(code: int) -> int:
-    return code ^ code >> 32 & 0xFFFFFFFF
-
-
-@helper
-def _holds(hashed: np.ndarray, slot: int, first: int, second: int) -> bool:
-    return (hashed[slot, 0] == first) & (hashed[slot, 1] & ~_NUMBER_BITS == second)
-
-
-@helper
-def _probe(hashed: np.ndarray, first: int, second: int) -> int:
-    """The slot that holds this hash, or the empty one where it belongs."""
-    slot = first & len(hashed) - 1
-    while hashed[slot, 1] and not _holds(hashed, slot, first, second):
-        slot = slot + 1 & len(hashed) - 1
+def _slot(table: np.ndarray, key: np.uint64, check: np.uint64) -> np.int64:
+    """The row that holds this hash, or the empty one where it belongs."""
+    slot = np.int64(key) & len(table) - 1
+    while table[slot, 1] and (table[slot, 0] != key or table[slot, 1] & ~_NUMBER != check):
+        slot = slot + 1 & len(table) - 1
     return slot
 
 
-@kernel
-def _rehash(hashed: np.ndarray, length: int) -> np.ndarray:
-    larger = np.zeros((length, 2), np.int64)
-    for old in range(len(hashed)):
-        if hashed[old, 1]:
-            slot = _probe(larger, hashed[old, 0], hashed[old, 1] & ~_NUMBER_BITS)
-            larger[slot, 0], larger[slot, 1] = hashed[old, 0], hashed[old, 1]
+@unchecked
+def _rehash(table: np.ndarray, length: int) -> np.ndarray:
+    larger = np.zeros((length, 2), np.uint64)
+    for row in table:
+        if row[1]:
+            larger[_slot(larger, row[0], row[1] & ~_NUMBER)] = row
     return larger
-
-
-@kernel
-def _gather(text: np.ndarray, spans: np.ndarray, length: int) -> np.ndarray:
-    packed = np.empty(length, np.uint8)
-    filled = 0
-    for node in range(len(spans)):
-        for place in range(spans[node, 0], spans[node, 1]):
-            packed[filled] = text[place]
-            filled += 1
-    return packed

@@ -2,9 +2,12 @@
 
 import re
 from array import array
+from typing import Any
 
-from conv_envs.network_files.cells import number
-from conv_envs.network_files.labels import Numbered
+import numpy as np
+
+from conv_envs.network_files.cells import number, typed
+from conv_envs.network_files.labels import numbered
 from conv_envs.network_files.report import Listing
 from conv_envs.network_files.source import check_nodes, text_lines
 from conv_envs.validation import InputError
@@ -36,7 +39,8 @@ class _Reader:
         self.first_mode = 0  # a two-mode network lists this many vertices of one kind first
         self.cells = 0  # of the open matrix, whose rows may wrap
         self.names: dict[int, str] = {}
-        self.ends = array("i")
+        self.ends, self.weights = array("i"), array("d")
+        self.vertex_data: list[tuple[str, list[Any]]] = []
         self.ignored: dict[str, None] = {}
 
     def begin(self, section: str, words: list[str]) -> None:
@@ -52,7 +56,7 @@ class _Reader:
             check_nodes(sizes[0])
             self.size, self.first_mode = sizes[0], sizes[-1] % max(1, sizes[0])
         elif section in _VERTEX_DATA:
-            self.ignored["vertex data"] = None
+            self.vertex_data.append((" ".join(words) or section[1:], []))
         elif section not in (*_PAIRS, *_LISTS, "*matrix", "*network"):
             raise InputError(f"{section:.40} is no Pajek section that can be read")
         self.section = section
@@ -66,16 +70,24 @@ class _Reader:
         elif self.section in _PAIRS:
             if len(words) < 2:
                 raise InputError("an edge needs two vertices")
-            self.ends.extend(map(self._vertex, words[:2]))
-            if len(words) > 2:
-                self.ignored["times" if words[2][0] == "[" else "weights"] = None
+            weight = number(words[2]) if len(words) > 2 else None
+            self._link(*map(self._vertex, words[:2]), weight=1 if weight is None else weight)
+            if "[" in line:
+                self.ignored["times"] = None
         elif self.section in _LISTS:
             source, *targets = (self._vertex(word.removeprefix("-")) for word in words)
-            self.ends.extend(end for target in targets for end in (source, target))
+            for target in targets:
+                self._link(source, target, weight=1)
         elif self.section == "*matrix":
             self._read_cells(words)
+        elif self.section in _VERTEX_DATA:
+            self.vertex_data[-1][1].append(typed(words[0]))
         if self.section.startswith(("*arcs", "*matrix")):
             self.ignored["direction"] = None
+
+    def _link(self, *ends: int, weight: float) -> None:
+        self.ends.extend(ends)
+        self.weights.append(weight)
 
     def _vertex(self, word: str) -> int:
         if not self.size:
@@ -91,9 +103,7 @@ class _Reader:
             row, column = divmod(self.cells, self.size - self.first_mode)
             self.cells += 1
             if value:
-                self.ends.extend((row, self.first_mode + column))
-            if value not in (0, 1):
-                self.ignored["weights"] = None
+                self._link(row, self.first_mode + column, weight=value)
 
     def _end_matrix(self) -> None:
         rows, columns = self.first_mode or self.size, self.size - self.first_mode
@@ -103,10 +113,23 @@ class _Reader:
 
     def listing(self) -> Listing:
         self._end_matrix()
-        labels, notes = Numbered(self.size, self.names), []
-        if not labels.are_distinct():
-            labels, notes = Numbered(self.size), ["nodes go by number, since some share a label"]
+        vertices, weights = range(1, self.size + 1), np.array(self.weights)
+        labels = numbered(vertices)
+        listing = Listing("Pajek", labels, self.ends[::2], self.ends[1::2], list(self.ignored))
+        listing.weights = weights if (weights != 1).any() else None
+        listing.node_attributes = {k: v for k, v in self.vertex_data if len(v) == self.size}
+        if self._names_differ():
+            listing.labels = numbered(vertices, names=self.names)
+        else:
+            listing.notes.append("nodes go by number, since some share a label")
         if self.first_mode:
-            notes.append(f"two kinds of node, the first {self.first_mode:,} of one kind")
-        sources, targets = self.ends[::2], self.ends[1::2]
-        return Listing("Pajek", labels.listed_if_few(), sources, targets, list(self.ignored), notes)
+            listing.notes.append(f"two kinds of node, the first {self.first_mode:,} of one kind")
+        return listing
+
+    def _names_differ(self) -> bool:
+        """Whether they differ from each other, and from the numbers of the unnamed vertices."""
+        names = [name for name in self.names.values() if name]
+        namesakes = (int(name) - 1 for name in names if re.fullmatch("[1-9][0-9]{0,9}", name))
+        return len(set(names)) == len(names) and all(
+            vertex >= self.size or self.names.get(vertex) for vertex in namesakes
+        )

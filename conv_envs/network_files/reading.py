@@ -1,42 +1,30 @@
-"""From a path to a network: tell the format, parse it, and account for every entry."""
+"""From a path to a network."""
 
-import logging
 import os
-import re
+import pickle
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from conv_envs.network import Network
-from conv_envs.network_files.adjacency import read_adjacency
-from conv_envs.network_files.columns import Columns, check_columns
-from conv_envs.network_files.edge_list import read_edge_list
-from conv_envs.network_files.gml import read_gml
-from conv_envs.network_files.matrix_market import read_matrix_market
-from conv_envs.network_files.pajek import read_pajek
-from conv_envs.network_files.report import Listing, NetworkFile
-from conv_envs.network_files.source import FORMATS, check_nodes, check_text, read_bytes
-from conv_envs.network_files.table import Table
-from conv_envs.network_files.xml_graphs import read_xml
+from conv_envs.network import Network, logger
+from conv_envs.network_files.report import NetworkFile
 from conv_envs.validation import InputError
 
-logger = logging.getLogger("conv_envs.network_files")
+# polars' threads don't survive a fork, and a child that uses it then waits for them for ever.
+_polars_at_forks: list[bool] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _polars_at_forks.append("polars" in sys.modules))
 
-# How files begin, after any comments. Downloads are so often misnamed that content comes first.
-_XML = re.compile(rb"\s*<(\?xml|!|(\w+:)?(graphml|gexf|html)\b)|(\xff\xfe|\xfe\xff\0)<", re.I)
-_BANNER = re.compile(rb"\s*%+ ?MatrixMarket", re.I)
-_COMMENTS = rb"(?:\s++|[#%][^\r\n]*+)*+"
-_PAJEK = re.compile(_COMMENTS + rb"\*(vertices|network|arcs|edges)\b", re.I)
-_GML = re.compile(
-    rb'(?:%b\w++\s++(?:"[^"]*+"|[\d.]++)){0,9}%bgraph\s*\[' % (_COMMENTS, _COMMENTS), re.I
-)
-_FOREIGN = re.compile(
-    _COMMENTS
-    + rb'(\{\s*"|\[\s*[\[{"]|(strict )?(di)?graph\b[^\n{]*+\s*+\{|nodedef>|dl[\s,]+n\w*\s*=)',
-    re.I,
-)
-_FOREIGN_SUFFIXES = {".adjlist", ".dl", ".dot", ".gdf", ".gv", ".json", ".lgl", ".metis", ".tgf"}
+_READER = """
+import pickle, sys
+sys.path, path, columns = pickle.load(sys.stdin.buffer)
+from conv_envs.network_files.reading import InputError, read_network
+try:
+    pickle.dump(read_network(path, columns), sys.stdout.buffer)
+except InputError as error:
+    pickle.dump(error, sys.stdout.buffer)
+"""
 
 
 def load_network(
@@ -57,55 +45,19 @@ def read_network(
     """Read a network file, with an account of what was merged, dropped and ignored."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a network file should be given by its path (got {path!r:.80})")
-    file, chosen = Path(path), check_columns(columns)
+    if any(_polars_at_forks):
+        return _read_in_new_process(Path(path), columns)
+    from conv_envs.network_files import formats  # which imports polars
+
     try:
-        return _build(file, _parse(read_bytes(file), file, chosen))
+        return NetworkFile.of(Path(path), formats.read(Path(path), columns))
     except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        raise InputError(f"{Path(path)}: {error}") from None
 
 
-def _parse(data: bytes, path: Path, columns: Columns | None) -> Listing:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if _XML.match(data):
-        reader = read_xml
-    else:
-        check_text(data)
-        if _PAJEK.match(data):
-            reader = read_pajek
-        elif _GML.match(data) or suffix == ".gml":
-            reader = read_gml
-        elif _BANNER.match(data) or (suffix == ".mtx" and _starts_with_sizes(data)):
-            reader = read_matrix_market
-        elif not columns and (_FOREIGN.match(data) or suffix in _FOREIGN_SUFFIXES):
-            raise InputError(f"this format can't be read. Allowed: {FORMATS}")
-        else:
-            table = Table(data)
-            return (None if columns else read_adjacency(table)) or read_edge_list(table, columns)
-    listing = reader(data)
-    if columns:
-        raise InputError(f"--columns is for edge lists, and this is a {listing.format} file")
-    return listing
-
-
-def _starts_with_sizes(data: bytes) -> bool:
-    return bool(re.match(_COMMENTS + rb"\d+[ \t]+\d+[ \t]+\d+\s", data))
-
-
-def _build(path: Path, listing: Listing) -> NetworkFile:
-    check_nodes(len(listing.labels))
-    sources, targets = np.asarray(listing.sources), np.asarray(listing.targets)
-    network = Network(listing.labels, sources, targets)
-    if not network.n_edges:
-        raise InputError("there is no edge between two different nodes")
-    self_loops = len(np.unique(sources[sources == targets]))
-    file = NetworkFile(
-        path=path,
-        network=network,
-        format=listing.format,
-        self_loops=self_loops,
-        repeats=len(sources) - self_loops - network.n_edges,
-        ignored=tuple(dict.fromkeys(listing.ignored)),
-        notes=tuple(listing.notes),
-    )
-    network.report = file.describe()
-    return file
+def _read_in_new_process(path: Path, columns: Sequence[str | int] | None) -> NetworkFile:
+    request = pickle.dumps((sys.path, path, columns))
+    answer = pickle.loads(subprocess.check_output([sys.executable, "-Pc", _READER], input=request))
+    if isinstance(answer, InputError):
+        raise answer
+    return answer

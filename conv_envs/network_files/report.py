@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from conv_envs.network import Network
-from conv_envs.validation import counted
+from conv_envs.network import Attributes, Network
+from conv_envs.validation import InputError, counted
 
 
 @dataclass
@@ -21,6 +21,10 @@ class Listing:
     targets: Sequence[int] | np.ndarray
     ignored: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    weights: np.ndarray | None = None
+    times: np.ndarray | None = None
+    timed: Sequence[int] | None = None
+    node_attributes: Attributes | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,31 @@ class NetworkFile:
     repeats: int  # entries that named a pair again, in either direction
     ignored: tuple[str, ...]
     notes: tuple[str, ...]  # readings that were chosen
+
+    @classmethod
+    def of(cls, path: Path, listing: Listing) -> Self:
+        sources, targets = np.asarray(listing.sources), np.asarray(listing.targets)
+        network = Network(
+            listing.labels,
+            sources,
+            targets,
+            weights=listing.weights,
+            times=listing.times,
+            timed=listing.timed,
+            node_attributes=listing.node_attributes,
+        )
+        if not network.n_edges:
+            raise InputError("there is no edge between two different nodes")
+        notes = listing.notes
+        if listing.weights is not None and not (ties := listing.weights != 0).all():
+            notes = [*notes, f"dropped {counted(np.sum(~ties), 'edge')} of weight 0"]
+            sources, targets = sources[ties], targets[ties]
+        self_loops = len(np.unique(sources[sources == targets]))
+        repeats = len(sources) - self_loops - network.n_edges
+        ignored = tuple(dict.fromkeys(listing.ignored + network.unused))
+        file = cls(path, network, listing.format, self_loops, repeats, ignored, tuple(notes))
+        network.report = file.describe()
+        return file
 
     def summary(self) -> dict[str, Any]:
         """The counts and remarks, ready for JSON."""
@@ -53,15 +82,14 @@ class NetworkFile:
 
     def describe(self) -> str:
         """One line: what was found, merged, dropped and ignored."""
-        nodes, edges = self.network.n_agents, self.network.n_edges
-        parts = [f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"]
+        parts = [self.network.describe_size()]
         if self.repeats:
             parts.append(f"merged {counted(self.repeats, 'repeated or reversed edge')}")
         if self.self_loops:
             parts.append(f"dropped {counted(self.self_loops, 'self-loop')}")
         if self.ignored:
             parts.append(f"ignored {', '.join(self.ignored)}")
-        if len(parts) == 1:
+        if len(parts) == 1 and not self.notes:
             parts.append("nothing merged, dropped or ignored")
         line = f"{self.path.name} ({self.format}): {'; '.join([*parts, *self.notes])}"
         return "".join(letter if letter.isprintable() else " " for letter in line)

@@ -4,7 +4,6 @@ import codecs
 import difflib
 import gzip
 import io
-import re
 import zlib
 from pathlib import Path
 
@@ -14,14 +13,8 @@ from conv_envs.validation import InputError, require_memory
 MAX_BYTES = 4 * 2**30  # after unpacking
 MAX_NODES = 50_000_000
 MAX_DEPTH = 100  # of nested GML lists or XML elements
-MAX_GZIP_RATIO = 100  # for files that unpack to more than GZIP_ALLOWANCE
-GZIP_ALLOWANCE = 16 * 2**20
-
-FORMATS = "edge lists, adjacency matrices, Matrix Market, GML, GraphML, GEXF and Pajek"
-
-_ARCHIVE = re.compile(
-    rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar[ \0]", re.S
-)
+MAX_RATIO = 100  # of unpacked to packed size, for files that unpack to more than ALLOWANCE
+ALLOWANCE = 16 * 2**20
 
 
 def read_bytes(path: Path) -> bytes:
@@ -29,19 +22,11 @@ def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise _not_a_file(path)
-        size = path.stat().st_size
-        _check_size(size)
+        check_size(path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"can't be read ({error.strerror})") from None
-    if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data)
-    if _ARCHIVE.match(data):
-        raise InputError(
-            "this is an archive or a workbook. Unpack it, or save the sheet as CSV: "
-            "only gzipped single files are opened"
-        )
-    return data.removeprefix(codecs.BOM_UTF8)
+    return (_gunzip(data) if data.startswith(b"\x1f\x8b") else data).removeprefix(codecs.BOM_UTF8)
 
 
 def _not_a_file(path: Path) -> InputError:
@@ -57,25 +42,24 @@ def _not_a_file(path: Path) -> InputError:
 
 
 def _gunzip(packed: bytes) -> bytes:
-    allowed = max(GZIP_ALLOWANCE, MAX_GZIP_RATIO * len(packed))
     unpacked = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(packed)) as stream:
             while unpacked.write(stream.read(2**22)):
-                _check_size(unpacked.tell())
-                if unpacked.tell() > allowed:
-                    raise InputError(
-                        f"it unpacks to over {MAX_GZIP_RATIO} times its size, which is the limit "
-                        f"past {GZIP_ALLOWANCE >> 20} MiB. If you trust it, unpack it first"
-                    )
+                check_size(unpacked.tell(), len(packed))
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"the gzip data is damaged or cut short ({error})") from None
     return unpacked.getvalue()
 
 
-def _check_size(size: int) -> None:
+def check_size(size: int, packed_size: int = MAX_BYTES) -> None:
     if size > MAX_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_BYTES / 2**30:g} GiB")
+    if size > max(ALLOWANCE, MAX_RATIO * packed_size):
+        raise InputError(
+            f"it unpacks to over {MAX_RATIO} times its size, which is the limit past "
+            f"{ALLOWANCE >> 20} MiB. If you trust it, unpack it or save it uncompressed"
+        )
     require_memory(5 * size, "reading it")
 
 
@@ -86,7 +70,6 @@ def check_nodes(count: int) -> None:
 
 
 def check_text(data: bytes) -> None:
-    """Refuse what isn't UTF-8 text."""
     advice = "Save it as UTF-8 text (in Excel, 'CSV UTF-8')"
     if b"\0" in data:
         raise InputError(f"this is binary data or UTF-16 text. {advice}")
@@ -100,4 +83,12 @@ def check_text(data: bytes) -> None:
 
 def text_lines(data: bytes) -> io.TextIOWrapper:
     """Lines that end in LF, whatever they ended in."""
+    check_text(data)
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+
+
+def not_read(kind: str) -> InputError:
+    return InputError(
+        f"this is {kind}, which can't be read. Unpack or convert it to a CSV edge list or "
+        "matrix, GraphML, GEXF, GML, Pajek, Matrix Market or node-link JSON"
+    )

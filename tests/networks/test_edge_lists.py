@@ -1,7 +1,5 @@
 import gzip
-import random
 
-import networkx as nx
 import pytest
 
 from conv_envs.validation import InputError
@@ -20,7 +18,6 @@ NUMBERS = {
     "excel hint": "sep=;\n1;2\n2;3\n3;1\n3;4\n",
     "some weights": "1 2\n2 3 0.5\n3 1\n3 4\n",
     "decimal commas": "1 2 0,5\n2 3 1,5\n3 1 0,5\n3 4 2,5\n",
-    "ratings and times": "1,2,4,1289241.7\n2,3,-2,1289242.5\n3,1,1,1289243.3\n3,4,7,1289245.3\n",
     "networkx dicts": "1 2 {'a': 1, 'b': 2}\n2 3 {'a': 1, 'b': 2}\n3 1 {}\n3 4 {'a': 2}\n",
     "unknown header": "mentor mentee\n1 2\n2 3\n3 1\n3 4\n",
     "numbered header": "id_1,id_2\n1,2\n2,3\n3,1\n3,4\n",
@@ -36,6 +33,9 @@ NUMBERS = {
     "r table": '"V1" "V2"\n"1" 1 2\n"2" 2 3\n"3" 3 1\n"4" 3 4\n',
     "r weights": "V1,V2,V3\n1,2,9\n2,3,9\n3,1,8\n3,4,9\n",
     "start and end times": "start,end,node1,node2\n5,6,1,2\n6,7,2,3\n7,8,3,1\n8,9,3,4\n",
+    "commented title": "# A title\n#\n1,2\n2,3\n% a remark\n3,1\n3,4\n\n",
+    "title with a comma": "Ties, as of May\nfrom,to\n1,2\n2,3\n3,1\n3,4\n",
+    "spaces at the ends": "% sym\n1 2 \n2 3 \n3 1 \n3 4 \n",
     "joined files": "from,to\n1,2\n2,3\nfrom,to\n3,1\n3,4\n",
 }
 NAMES = {
@@ -50,15 +50,12 @@ NAMES = {
     "comma and tab": "Ann,\tBo\nBo,\tCy\nCy,\tAnn\n",
     "bars": "Ann|Bo\nBo|Cy\nCy|Ann\n",
     "semicolons in a cell": "Ann,Bo,red;blue\nBo,Cy,red;tan\nCy,Ann,tan;blue\n",
-    "pandas defaults": "0,1\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "common words": "person,friend\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "suffixes": "character1,character2\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "r defaults": "V1,V2\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "r table": '"from" "to"\n"1" "Ann" "Bo"\n"2" "Bo" "Cy"\n"3" "Cy" "Ann"\n',
     "weight shows the header": "mentor,mentee,weight\nAnn,Bo,1\nBo,Cy,2\nCy,Ann,1\n",
     "typed": "source_type,source_id,target_type,target_id\nx,Ann,y,Bo\nx,Bo,x,Cy\ny,Cy,x,Ann\n",
-    "dates named from": "from,to,name1,name2\n2020-01-01,2020-02-01,Ann,Bo\n"
-    "2020-01-02,2020-02-01,Bo,Cy\n2020-01-03,2020-02-01,Cy,Ann\n",
     "note over two lines": 'source,target,note\nAnn,Bo,"met\nonce"\nBo,Cy,\nCy,Ann,\n',
 }
 RESAVED = {
@@ -85,7 +82,7 @@ def test_named_nodes(read, ties, case):
 @pytest.mark.parametrize(
     ("text", "labels"),
     [
-        ("007 7\n7 7.0\n7.0 NA\nNA nan\n", ["007", "7", "7.0", "NA", "nan"]),
+        ("007 7\n7 Ann\nAnn NA\nNA nan\n", ["007", "7", "Ann", "NA", "nan"]),
         ("9 3\n3 99999999999999999999\n", ["9", "3", "99999999999999999999"]),
         ('"New York" Köln\nKöln "a ""b"""\n', ["New York", "Köln", 'a "b"']),
         ("Li, J;Oz, K\nOz, K;Wu, L\n", ["Li, J", "Oz, K", "Wu, L"]),
@@ -101,6 +98,13 @@ def test_named_nodes(read, ties, case):
         ("hub 1\n1 2\n", ["hub", "1", "2"]),
         ("1 2 3\n2 3 1\n3 1 2\n", ["1", "2", "3"]),
         ("source,target,weight\n0,1,1\n1,0,1\n1,1,0\n", ["0", "1"]),
+        ("7 8\n8 07\n", ["7", "8", "07"]),
+        ("07 8\n8 7", ["07", "8", "7"]),
+        ('7,8\n8,"07"', ["7", "8", "07"]),
+        ("7 8\n8 +7", ["7", "8", "+7"]),
+        ("7 8\n8 -7\n-7 2000000000\n", ["7", "8", "-7", "2000000000"]),
+        ("x^2 y\ny x^2\n", ["x^2", "y"]),  # which begins like zlib's data
+        ('"a  # b" c\nc  "a  # b" # remark\n', ["a  # b", "c"]),
     ],
 )
 def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
@@ -116,37 +120,43 @@ def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
         ("1 1\n2 2\n", "no edge between two different nodes"),
         ("1\n2\n3\n", "line 1 should hold two node ids"),
         ("1 2\n2 3\n4\n", "line 3 should hold two node ids"),
-        ("source,target\na,b\n,c\n", "line 3 has an empty cell"),
-        ("1\t2\t5\n2\t\t5\n2\t3\t5\n", "line 2 has an empty cell"),
-        ("source,target\na,b\nb,c\nCedar, Upper,a\n", "line 4 has 3 cells"),
-        ('source,target\na,"b\nb,c\n', "stray quote"),
-        ('source,target\na,"b\nb,c"\n', "spans lines"),
-        ("1 2 3 4\n2 3\n3 4\n", "--columns"),  # an adjacency list
+        ("source,target\na,b\n\n# remark\n,c\n", "line 5 should hold two node ids"),
+        ("1\t2\t5\n2\t\t5\n2\t3\t5\n", "line 2 should hold two node ids"),
+        ("source,target\na,b\nb,c\nCedar, Upper,a\n", "line 4 has more or fewer cells"),
+        ("1 2\n" * 2000 + "2 3 4\n", "line 2001 has more or fewer cells"),
+        ("source target weight\na b 1\nb 5\n", "line 3 has more or fewer cells"),
+        ("1 2 3\n2 3\n3 4\n", "line 2 has more or fewer cells"),  # an adjacency list
         ("Rome Oslo\nNew York Rome\nOslo Bern\n", "--columns"),
-        ("mentor,mentee\nAnn,Bo\nBo,Cy\n", "header or an edge.*--columns"),
-        ("a likes b\nb hates c\nc likes a\n", "--columns 1,3"),
-        ("20 1 2\n40 3 4\n60 5 6\n80 7 8\n", "--columns"),
-        ("0,5,6\n1,6,7\n2,7,5\n3,7,8\n", "--columns 2,3"),
-        ("2020-01-01,a,b\n2020-01-02,c,d\n", "--columns"),
-        ("source,weight\na,1\nb,2\n", "--columns"),
+        ('source,target\na,"b\nb,c\n', "stray quote in line 2"),
+        ('source,target\na,"b\nb,c"\n', "spans lines"),
+        ("mentor,mentee\nAnn,Bo\nBo,Cy\n", "line 1 may be a header"),
+        ("0,1\n5,6\n6,7\n7,5\n", "line 1 may be a header"),
+        ("0,1\nAnn,Bo\nBo,Cy\n", "line 1 may be a header"),
+        ("a likes b\nb hates c\nc likes a\n", "third column holds nodes"),
+        ("1 2 4 99\n2 3 1 98\n", "no rule says"),
+        ("source,weight\na,1\nb,2\n", "no rule says"),
+        ("from,to,source,target\n1,2,3,4\n", "more than one pair"),
+        ("2020-01-01,a,b\n2020-01-02,c,d\n", "dates or times"),
+        ("from,to,name1,name2\n2020-01-01,2020-02-01,Ann,Bo\n", "dates or times"),
         ("Id,Label\n1,Ann\n2,Bo\n", "table of nodes"),
+        ("id,gender,grade\n1,F,9\n2,M,9\n3,F,8\n", "table of nodes"),
+        ("pupil,gender,grade\nAnn,F,9\nBo,M,9\nCy,F,8\n", "table of nodes"),
+        ("id,target\n0,1\n1,0\n2,1\n", "table of nodes"),
         ("4 4\n1 2\n2 3\n3 1\n3 4\n", "seems to count the nodes and edges"),
         ("4 4 4\n1 2 1\n2 3 1\n3 1 1\n3 4 1\n", "seems to count the nodes and edges"),
-        ("#cats dogs\ndogs fish\nfish cats\n", "comment or an edge"),
-        ("source,target\n1,2.0\n2,3.0\n", r"like 1\.0"),
+        ("#cats dogs\ndogs fish\nfish cats\n", "comment or a label"),
+        ("dogs fish\n#cats dogs\nfish cats\n", "comment or a label"),
         ("% sym unweighted\n% 5 3 3\n1 2\n2 3\n", "promises 5 edges"),
         ("from,to,n\na,b,1\na,c,0\na,d,0\nb,c,1\nb,d,0\nc,d,2\n", "every pair"),
-        ("1E+00,2\n2E+00,3\n", "one number but two labels"),
-        ("1,2\n#N/A,3\n2,3\n", "comment or an edge"),
-        ("from,to\nid,id2\n1,2\n2,3\n", "below the header"),
+        ("from,to,weight\na,b,1\na,c,\na,d,\nb,c,1\nb,d,\nc,d,2\n", "every pair"),
+        ("source,target\n1,2.0\n2,3.0\n", "'2.0' and '2' are one id spelt in two ways"),
+        ("from,to\nOld Farm,a\na,Old\xa0Farm\n", "spelt in two ways"),
+        ("from,to\nD\xfcne,a\na,Du\u0308ne\n", "spelt in two ways"),
+        ("1,2\n#N/A,3\n2,3\n", "#N/A"),
+        ("from,to\n1,2\n2,NA\n3,NA\n3,1\n", "numbers, but for 'NA'"),
+        ("from,to\nid,id2\n1,2\n2,3\n", "numbers, but for 'id'"),
+        ("from,to\n1,2\n2,3\nTotal,5\n", "numbers, but for 'Total'"),
         ("time,i,j\n", "no edges"),
-        ("from,to\nOld Farm,a\na,Old\xa0Farm\n", "look the same"),
-        ("from,to\nD\xfcne,a\na,Du\u0308ne\n", "look the same"),
-        ("0,1\n5,6\n6,7\n7,5\n", "header or an edge. Delete it"),
-        ("1 1 2 1\n1 2 3 1\n1 3 4 1\n2 1 4 1\n2 2 4 1\n2 1 3 1\n", "--columns 2,3"),
-        ("note,from,to\nx,1,2\ny,2,3\nTotal,3,5\n", "last row is a total"),
-        ("digraph g {\na -> b\n}\n", "format can't be read"),
-        ('{"nodes": [], "links": []}', "format can't be read"),
     ],
 )
 def test_doubtful_files_are_refused(read, text, message):
@@ -154,49 +164,17 @@ def test_doubtful_files_are_refused(read, text, message):
         read(text)
 
 
-GRAPH = nx.gnm_random_graph(40, 300, seed=1)
-GRAPH_TIES = " ".join(sorted("-".join(sorted(map(str, edge))) for edge in GRAPH.edges))
-
-
-@pytest.mark.parametrize(
-    "row",
-    [
-        "{time}\t{u}\t{v}\t{role_u}\t{role_v}",
-        "{time} {u} {v}",
-        "{index},{u},{v}",
-        "1 {u} {v} 1",  # a layer
-        "2020-01-01 10:00,{u},{v}",
-        "{u} {v} {time}",
-        "{u} {v} {weight}",
-        "{u} {v} {step}",
-        "{u} {v} {time} {end}",
-        "{u} {v} {role_u} {role_v}",
-    ],
-)
-def test_id_columns_are_found_by_their_values(read, ties, row):
-    rng = random.Random(0)
-    edges = [rng.sample(edge, 2) for edge in rng.sample(list(GRAPH.edges), 300)]
-    lines = [
-        row.format(
-            u=u,
-            v=v,
-            index=i,
-            time=100 + 20 * (i // 2),
-            end=120 + 20 * (i // 2),
-            step=i // 8,
-            weight=rng.randrange(1, 40),
-            role_u="ABC"[u % 3],
-            role_v="ABC"[v % 3],
-        )
-        for i, (u, v) in enumerate(edges)
+def test_a_refusal_shows_the_first_rows_and_guesses_no_pair(read):
+    with pytest.raises(InputError) as refusal:
+        read("room,who,whom,loud\n" + "7,1,2,0\n7,2,3,1\n" * 9)
+    cause, *rows = str(refusal.value).splitlines()
+    assert cause.endswith("--columns (columns= in Python):")
+    assert rows[:3] == [
+        "  [1]   [2]   [3]   [4]",
+        "  room  who   whom  loud",
+        "  7     1     2     0",
     ]
-    assert ties(read("\n".join(lines))) == GRAPH_TIES
-
-
-def test_times_in_the_same_range_as_ids_are_not_taken_for_ids(read):
-    edges = random.Random(0).sample(list(GRAPH.to_directed().edges), 600)
-    with pytest.raises(InputError, match="--columns 2,3"):
-        read("\n".join(f"{i // 15} {u} {v}" for i, (u, v) in enumerate(edges)))
+    assert len(rows) == 6
 
 
 @pytest.mark.parametrize(

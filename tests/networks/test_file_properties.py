@@ -2,7 +2,9 @@
 
 import csv
 import io
-from unittest import mock
+import itertools
+import json
+import random
 
 import networkx as nx
 import numpy as np
@@ -11,7 +13,6 @@ import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conv_envs.network_files import edge_list, scanner
 from conv_envs.validation import InputError
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=25)
@@ -45,6 +46,7 @@ WRITERS = {
     "graphml": lambda graph: "\n".join(nx.generate_graphml(graph)),
     "gexf": lambda graph: "\n".join(nx.generate_gexf(graph)),
     "pajek": lambda graph: "\n".join(nx.generate_pajek(graph)),
+    "json": lambda graph: json.dumps(nx.node_link_data(graph, edges="links")),
     "matrix": lambda graph: as_csv(matrix_rows(graph)),
     "csv": lambda graph: as_csv([("source", "target"), *graph.edges]),
     "tsv": lambda graph: as_csv([("from", "to"), *graph.edges], delimiter="\t"),
@@ -93,62 +95,65 @@ scraps = st.sampled_from([*' \t\n\r,;"#%*[]<>0129a-.²\x1c\xa0', "", "1e999", "9
     edits=st.lists(st.tuples(st.integers(0, 999), st.integers(0, 5), scraps), max_size=4),
     columns=st.sampled_from([None, None, (1, 3)]),
 )
-def test_damage_gives_a_network_or_one_line(read, text, edits, columns):
+def test_damage_gives_a_network_or_a_refusal(read, text, edits, columns):
     for place, cut, scrap in edits:
         place %= len(text) + 1
         text = text[:place] + scrap + text[place + cut :]
     try:
         file = read(text, columns=columns)
     except InputError as error:
-        assert "\n" not in str(error)
+        assert "\n" not in str(error) or "\n  [1]" in str(error)
     else:
         assert len(set(file.network.labels)) == file.network.n_agents
 
 
-def outcome(read, text, columns, scanned):
-    with (
-        mock.patch.object(edge_list, "MIN_SCANNED_BYTES", 0 if scanned else 2**30),
-        mock.patch.object(scanner, "BLOCK_ROWS", 2),
-    ):
-        try:
-            file = read(text, columns=columns)
-        except InputError as error:
-            return str(error)
-    return file.network.labels, file.network.edges().tolist(), file.describe()
-
-
-plain_cells = st.sampled_from(
-    ["0", "7", "12", "007", "99999999999", "7a", "é", '"7"', '"a b"', "-1"]
-)
-odd_cells = st.sampled_from(
-    ["", " ", "a b", " 7 ", '""', '" 7"', '"a""b"', '"', "#", "#a", "{}", "7\xa0", "to"]
-)
-cells = st.one_of(*[plain_cells.map(str) for _ in range(12)], odd_cells)
+cells = st.sampled_from(["0", "7", "12", "007", "+7", "-1", "99999999999", "7a", "é", "a b"])
 
 
 @thorough
 @given(
-    rows=st.lists(
-        st.tuples(cells, cells, cells, st.sampled_from([3] * 12 + [0, 1, 2])), max_size=12
-    ),
-    separator=st.sampled_from([" ", "\t", ",", ", ", ";", "  "]),
-    line_end=st.sampled_from(["\n", "\r\n", "\r", " \n"]),
-    columns=st.sampled_from([None, (3, 1)]),
+    rows=st.lists(st.tuples(cells, cells), min_size=1, max_size=6),
+    separator=st.sampled_from([" ", "\t", ",", ", ", ";", "  ", " , "]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r", " \n", "\n\n", "\n ", "\n# remark\n"]),
+    is_quoted=st.booleans(),
 )
-def test_the_compiled_scanner_agrees_with_python(read, rows, separator, line_end, columns):
-    lines = [("from", "to", "n"), *(row[: row[3]] for row in rows)]
-    text = line_end.join(map(separator.join, lines))
-    assert outcome(read, text, columns, True) == outcome(read, text, columns, False)
+def test_cells_come_back_as_typed(read, rows, separator, line_end, is_quoted):
+    rows = [("1", "2"), *rows]
+    lines = [[f'"{cell}"' if is_quoted or " " in cell else cell for cell in row] for row in rows]
+    text = line_end.join(map(separator.join, [("from", "to"), *lines]))
+    network = read(text, columns=(1, 2)).network
+    assert network.labels == list(nx.Graph(rows))
+    assert pairs(network.to_networkx()) == pairs(nx.Graph(rows))
 
 
-@pytest.mark.parametrize(
-    "row", ["{} {}", "{}\t{}\t0.5\r", '"u{}","u{}"', "{}000000007 {}000000007 {{}}"]
-)
-def test_long_files_take_the_compiled_path(read, monkeypatch, row):
-    ends = np.random.default_rng(0).integers(1, 20_000, size=(30_000, 2)).tolist()
-    text = "# made up\n" + "\n".join(row.format(*edge) for edge in ends)
-    expected = outcome(read, text, (1, 2), scanned=False)
-    monkeypatch.setattr(edge_list, "MIN_SCANNED_BYTES", 0)
-    monkeypatch.delattr(edge_list, "_read_rows")
-    file = read(text, columns=(1, 2))
-    assert (file.network.labels, file.network.edges().tolist(), file.describe()) == expected
+@pytest.mark.parametrize("label", ["{}", "user{}", "{}000000007"])
+def test_long_files(read, label):
+    ends = np.random.default_rng(0).integers(1, 100_000, size=(140_000, 2)).tolist()
+    rows = [(label.format(u), label.format(v)) for u, v in ends]
+    network = read("\n".join(map(" ".join, rows))).network
+    number = {node: i for i, node in enumerate(dict.fromkeys(itertools.chain(*rows)))}
+    assert network.labels == list(number)
+    expected = {tuple(sorted((number[u], number[v]))) for u, v in rows if u != v}
+    assert set(map(tuple, network.edges().tolist())) == expected
+
+
+FAMILIES = {
+    "tree": lambda size, seed: nx.random_labeled_tree(size, seed=seed),
+    "grown tree": lambda size, seed: nx.barabasi_albert_graph(size, 1, seed),
+    "bipartite": lambda size, seed: nx.bipartite.random_graph(size // 2, size // 2, 0.4, seed),
+    "small world": lambda size, seed: nx.watts_strogatz_graph(size, 4, 0.2, seed),
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_weighted_lists_load_whatever_their_shape(read, family):
+    for seed in range(40):
+        rng = random.Random(seed)
+        edges = list(FAMILIES[family](rng.randrange(8, 80), seed).edges)
+        if seed % 2:
+            rng.shuffle(edges)
+        first, heaviest = rng.randrange(2), rng.choice([1, 5, 9, 100])
+        rows = [(str(first + u), str(first + v), rng.randint(1, heaviest)) for u, v in edges]
+        graph = read(as_csv(rows, delimiter=rng.choice(" ,\t"))).network.to_networkx()
+        assert graph.number_of_edges() == len(rows)
+        assert all(graph[u][v]["weight"] == weight for u, v, weight in rows)

@@ -41,6 +41,19 @@ SAME_GRAPH = {
     "gexf": '\n<gexf version="9"><graph mode="dynamic"><nodes><node id="0.0" label="a"><viz:size/>'
     '</node><node id="1.0" label="b&amp;ö"/><node id="c"/></nodes><edges>'
     '<edge source="0.0" target="1.0" weight="2" start="1"/></edges></graph></gexf>',
+    "gexf pid": '<gexf><graph><nodes><node id="box"/><node id="a" pid="box"/><node id="b&amp;ö"/>'
+    '<node id="c"/></nodes><edges><edge source="a" target="b&amp;ö"/></edges></graph></gexf>',
+    "gexf parents": '<gexf><graph><nodes><node id="a"><parents><parent for="box"/></parents></node>'
+    '<node id="box"/><node id="b&amp;ö"/><node id="c"/></nodes>'
+    '<edges><edge source="a" target="b&amp;ö"/></edges></graph></gexf>',
+    "gexf node twice": '<gexf><graph mode="dynamic"><nodes><node id="a" start="1" end="2"/>'
+    '<node id="b&amp;ö"/><node id="a" start="4"/><node id="c"/></nodes>'
+    '<edges><edge source="a" target="b&amp;ö"/></edges></graph></gexf>',
+    "networkx json": '{"nodes": [{"id": "a"}, {"id": "b&ö"}, {"id": "c"}],\n'
+    '"edges": [{"source": "a", "target": "b&ö"}]}',
+    "d3 json": '{"nodes": [{"name": "a"}, {"name": "b&ö"}, {"name": "c"}],\n'
+    '"links": [{"source": 1, "target": 0}]}',
+    "pajek title": "Our club\n\n*Vertices 3\n1 a\n2 b&ö\n3 c\n*Edges\n1 2\n",
     "pajek": '% remark\n*Network x\n*Vertices 3\n1 "a" 0.1 0.2\n2 b&ö ic Red\n3 "c"\n'
     '*Arcs :1 "likes"\n1 2 1 c Blue\n*Edges\n*Partition p\n*Vertices 3\n1\n2\n3\n',
     "pajek lists": '*vertices 3\n3 "c"\n1 "a"\n2 "b&ö"\n*arcslist\n1 2 1\n3\n',
@@ -77,6 +90,11 @@ def test_nodes_that_share_a_label_stay_apart(read, ties, text):
     file = read(text)
     assert ties(file) == "1-2"
     assert "share a label" in file.describe()
+
+
+def test_an_adjacency_list(read, ties):
+    file = read("# from networkx\na b c\n\nb c\nd\n", "club.adjlist")
+    assert (file.network.labels, ties(file)) == (["a", "b", "c", "d"], "a-b a-c b-c")
 
 
 def test_pajek_without_vertex_lines(read):

@@ -2,7 +2,10 @@ import gzip
 import io
 import json
 import logging
+import os
 import pickle
+import subprocess
+import sys
 import tarfile
 import tracemalloc
 
@@ -24,7 +27,7 @@ def test_the_summary(read):
         "isolated": 1,
         "components": 3,
         "largest_component": 3,
-        "ignored": ["direction", "column 3 (weights, times...)"],
+        "ignored": ["direction", "weights"],
         "notes": [],
     }
 
@@ -35,10 +38,27 @@ def test_a_load_logs_one_line_and_keeps_it(tmp_path, caplog):
         network = load_network(tmp_path / "ties.txt")
     line = (
         "ties.txt (edge list): 6 nodes and 3 edges; merged 3 repeated or reversed edges; "
-        "dropped 1 self-loop; ignored direction, column 3 (weights, times...)"
+        "dropped 1 self-loop; ignored direction, weights"
     )
     assert caplog.record_tuples == [("conv_envs.network_files", logging.INFO, line)]
     assert pickle.loads(pickle.dumps(network)).report == line
+
+
+FORKING = """
+import multiprocessing, sys
+from conv_envs import load_network
+
+load_network(sys.argv[1])
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(load_network, [sys.argv[1]]).get(timeout=120))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_worker_reads_a_file_after_its_parent_has(tmp_path):
+    (tmp_path / "ties.txt").write_text(MESSY)
+    printed = subprocess.check_output([sys.executable, "-c", FORKING, tmp_path / "ties.txt"])
+    assert printed == b"Network(6 agents, 3 edges)\n"
 
 
 def test_sizes_in_comments_are_compared(read):
@@ -96,7 +116,10 @@ REFUSED = {
     "gzip bomb": (gzip.compress(b"1 2\n" * 2**18) * 2000, "unpacks to over 100 times"),
     "cut gzip": (gzip.compress(b"1 2\n2 3\n")[:-6], "cut short"),
     "tar": (tar_of_one_file(), "archive"),
-    "workbook": (b"PK\x03\x04\x14\0", "workbook"),
+    "cut zip": (b"PK\x03\x04\x14\0", "zip is damaged"),
+    "wide row": ("1 " * 2**20, "far too many"),
+    "one wide row": ("1 " * 5000 + "\n1 2" * 10**5, "--columns|far too many"),
+    "deep json": ('{"a":' * 10**5, "JSON is damaged"),
     "utf-16": ("1 2\n".encode("utf-16"), "UTF-16"),
     "latin-1": ("a b\nb Köln\n".encode("latin-1"), "line 2 is in another encoding"),
     "xml bomb": (f'<!DOCTYPE g [<!ENTITY e0 "x">{LAUGHS}]><gexf>&e10;</gexf>', "entities"),

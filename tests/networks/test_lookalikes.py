@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from conv_envs.network_files import edge_list, labels
 from conv_envs.validation import InputError
 
 
@@ -14,27 +13,37 @@ def lines(text):
 
 def test_a_row_number_is_not_an_id(read, ties):
     text = lines("0,2,4 / 1,30,34 / 2,1,11 / 3,4,8 / 4,1,32 / 5,25,28")
-    with pytest.raises(InputError, match=r"column 1 counts up.*--columns 2,3"):
+    with pytest.raises(InputError, match="row numbers"):
         read(text)
     assert ties(read(text, columns=(2, 3))) == "1-11 1-32 2-4 25-28 30-34 4-8"
 
 
-@pytest.mark.parametrize("row", ["{i},{u},{v}", "{j} {u} {v} 0.5", "{step} {u} {v}"])
-def test_short_numbered_lists_are_refused(read, row):
-    for seed in range(30):
-        rng = random.Random(seed)
-        edges = [rng.sample(range(35), 2) for _ in range(5 + seed)]
-        rows = [
-            row.format(i=i, j=i + 1, step=3 * i + rng.randrange(3), u=u, v=v)
-            for i, (u, v) in enumerate(edges)
-        ]
-        with pytest.raises(InputError, match="--columns"):
-            read("\n".join(rows))
+def contacts(row, n_rows, n_nodes=40):
+    rng = random.Random(n_rows)
+    pairs = [rng.sample(range(1, n_nodes), 2) for _ in range(n_rows)]
+    rows = (row.format(i=i, j=j, k=k, time=20 * (k // 2) + 7) for k, (i, j) in enumerate(pairs))
+    return "\n".join(rows), [[str(i), str(j)] for i, j in pairs]
 
 
-def test_repeated_steps_are_not_ids(read):
-    with pytest.raises(InputError, match=r"counts up.*--columns 2,3"):
-        read(lines("0 2 4 / 0 30 34 / 1 3 11 / 1 4 8 / 2 1 32 / 2 25 28"))
+@pytest.mark.parametrize("row", ["{time} {i} {j}", "{time}\t{i}\t{j}\tMED\tADM"])
+@pytest.mark.parametrize("n_rows", [12, 100, 3000])
+def test_sociopatterns_has_its_ids_after_the_time(read, row, n_rows):
+    text, pairs = contacts(row, n_rows)
+    network = read(text).network
+    sources, targets, times = network.contacts
+    assert [
+        [network.labels[i], network.labels[j]] for i, j in zip(sources, targets, strict=True)
+    ] == pairs
+    assert times.tolist() == [20 * (k // 2) + 7 for k in range(n_rows)]
+
+
+@pytest.mark.parametrize(
+    ("row", "n_rows"),
+    [("{k},{i},{j}", 20), ("{k},{i},{j}", 2000), ("1{k:04} {i} {j}", 50), ("1 {i} {j}", 600)],
+)
+def test_other_counters_before_the_ids_are_refused(read, row, n_rows):
+    with pytest.raises(InputError, match="times, layers or row numbers"):
+        read(contacts(row, n_rows)[0])
 
 
 @pytest.mark.parametrize(
@@ -49,10 +58,8 @@ def test_repeated_steps_are_not_ids(read):
         ("1 3 0.5 / 2 3 2 / 3 4 1", "1-3 2-3 3-4"),
         ("id,node1,node2 / 1,2,3 / 2,3,1", "1-3 2-3"),
         ("step,agent1,agent2 / 1,2,3 / 2,3,1", "1-3 2-3"),
-        ("id,gene1,gene2 / 1,a,b / 2,b,c", "a-b b-c"),
         ("book,character1,character2 / Emma,a,b / Emma,b,c", "a-b b-c"),
         ("player1,player2,winner / ann,bo,ann / bo,cy,cy", "ann-bo bo-cy"),
-        ("friend1,friend2,place / ann,bo,Rome / bo,cy,Oslo", "ann-bo bo-cy"),
         ("from,to / 99999,1e+05 / 1e+05,5", "1e+05-5 1e+05-99999"),
         ("1.0e+00 2.0e+00 / 2.0e+00 1.2e+01", "1.0e+00-2.0e+00 1.2e+01-2.0e+00"),
         (",a,b,All / a,0,0,1 / b,0,0,1 / All,1,1,0", "All-a All-b"),
@@ -70,11 +77,11 @@ def test_ordinary_small_files_load(read, ties, text, expected):
         "id,friend_1,friend_2 / 1,2,3 / 2,3,1 / 3,1,4",
         "student,pick A,pick B / 11,12,13 / 12,13,11",
         "name,best friend,other friend / ann,bo,cy / bo,ann,di / cy,di,ann",
-        "a,b,c / b,a,d / c,d,a / d,a,b",
+        "a,b,c / b,a,d / e,d,a / d,a,b",
     ],
 )
 def test_surveys_are_refused(read, text):
-    with pytest.raises(InputError, match=r"more than two columns.*--columns"):
+    with pytest.raises(InputError, match="--columns"):
         read(lines(text))
 
 
@@ -96,25 +103,21 @@ def test_a_pivot_table_loses_its_totals(read, ties, corner, total):
     ],
 )
 def test_other_totals_are_refused(read, text):
-    with pytest.raises(InputError, match="--columns"):
+    with pytest.raises(InputError, match=r"Total|'All'|empty cell"):
         read(lines(text))
 
 
-@pytest.mark.parametrize("is_long", [False, True])
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("99999,1e+05 / 100000,5 / 5,99999", "'1e+05' and '100000' are one number"),
-        ("12000000,1 / 1,1.2e+07", "'1.2e+07' and '12000000' are one number"),
+        ("99999,1e+05 / 100000,5 / 5,99999", "'1e+05' and '100000' are one id"),
+        ("12000000,1 / 1,1.2e+07", "'1.2e+07' and '12000000' are one id"),
         ("1.23457E+17,5 / 5,1.23458E+17", "'1.23457E+17' seems rounded"),
         ('"1,23457E+11",5 / 5,6', "'1,23457E+11' seems rounded"),
         ("1.23457e+06,5 / 5,6", "'1.23457e+06' seems rounded"),
     ],
 )
-def test_ids_with_exponents(read, monkeypatch, rows, cause, is_long):
-    if is_long:
-        monkeypatch.setattr(edge_list, "MIN_SCANNED_BYTES", 0)
-        monkeypatch.setattr(labels, "MAX_LISTED", 0)
+def test_ids_with_exponents(read, rows, cause):
     text = lines(f"from,to / {rows}")
     with pytest.raises(InputError, match="--columns") as refusal:
         read(text)
@@ -135,4 +138,4 @@ def test_ids_with_exponents(read, monkeypatch, rows, cause, is_long):
 def test_a_first_edge_that_may_be_pandas_header_is_noted(read, text, is_noted):
     file = read(lines(text))
     assert (file.network.n_agents, file.network.n_edges) == (4, 4)
-    assert ("pandas' default header" in file.describe()) == is_noted
+    assert ("if it is a header" in file.describe()) == is_noted

@@ -1,0 +1,79 @@
+"""Tell a file's format. Downloads are so often misnamed that content counts before the name."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from conv_envs.network_files import archives, matrices, source
+from conv_envs.network_files.adjacency import read_adjacency
+from conv_envs.network_files.columns import Columns, check_columns
+from conv_envs.network_files.declared import read_adjacency_list, read_node_link
+from conv_envs.network_files.edge_list import read_edge_list
+from conv_envs.network_files.gml import read_gml
+from conv_envs.network_files.pajek import read_pajek
+from conv_envs.network_files.report import Listing
+from conv_envs.network_files.table import Table
+from conv_envs.network_files.xml_graphs import read_xml
+from conv_envs.validation import InputError
+
+_COMMENTS = rb"(?:\s++|[#%][^\r\n]*+)*+"
+_GML_HEADING = _COMMENTS + rb'\w++\s++(?:"[^"]*+"|[\d.]++)'
+
+# How each format begins.
+_READERS = {
+    rb"\s*<(\?xml|!|(\w+:)?(graphml|gexf|html)\b)|(\xff\xfe|\xfe\xff\0)<": read_xml,
+    rb"MATLAB \d\.\d MAT-file": matrices.read_mat,
+    rb"\s*%+ ?MatrixMarket": matrices.read_matrix_market,
+    _COMMENTS + rb"(\*(network|arcs|edges)\b|(.{0,999}[\r\n]\s*+)?\*vertices\b)": read_pajek,
+    rb"(?:%b){0,9}%bgraph\s*\[" % (_GML_HEADING, _COMMENTS): read_gml,
+    rb'\s*(\{\s*["}]|\[\s*[\[{"])': read_node_link,
+}
+_READERS_BY_SUFFIX = {".gml": read_gml, ".json": read_node_link, ".adjlist": read_adjacency_list}
+
+_NOT_READ = {
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar[ \0]|PK\x03\x04": (
+        "a tar, 7z, bzip2, xz, zstd or nested archive"
+    ),
+    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
+    rb"\x80[\x02-\x05]": "a pickle",
+    _COMMENTS + rb"(strict )?(di)?graph\b[^\n{]*+\s*+\{": "DOT",
+    _COMMENTS + rb"nodedef>": "GDF",
+    _COMMENTS + rb"dl[\s,]+(n\w*\s*=|n \d|format)": "UCINET DL",
+    rb"(?:c\b[^\r\n]*+|\s++)*+p [a-z]+ \d+ \d+": "DIMACS",
+}
+_NOT_READ_BY_SUFFIX = {".graph": "METIS", ".gv": "DOT", ".dl": "UCINET DL"} | {
+    f".{name.lower()}": name for name in ("METIS", "DOT", "GDF", "LGL", "TGF")
+}
+
+
+def read(path: Path, columns: Sequence[str | int] | None) -> Listing:
+    chosen, data = check_columns(columns), source.read_bytes(path)
+    if data.startswith(b"PK\x03\x04"):
+        return archives.read_zip(data, lambda member, name: _parse(member, name, chosen))
+    return _parse(data, path.name, chosen)
+
+
+def _parse(data: bytes, name: str, columns: Columns | None) -> Listing:
+    def begins(pattern: bytes) -> bool:
+        return bool(re.match(pattern, data, re.IGNORECASE | re.DOTALL))
+
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    if pattern := next(filter(begins, _NOT_READ), None):
+        raise source.not_read(_NOT_READ[pattern])
+    if pattern := next(filter(begins, _READERS), None):
+        reader = _READERS[pattern]
+    elif suffix == ".mtx" and begins(_COMMENTS + rb"\d+[ \t]+\d+[ \t]+\d+\s"):
+        reader = matrices.read_matrix_market
+    elif columns:
+        return read_edge_list(Table(data), columns)
+    elif suffix in _READERS_BY_SUFFIX:
+        reader = _READERS_BY_SUFFIX[suffix]
+    elif suffix in _NOT_READ_BY_SUFFIX:
+        raise source.not_read(f"{_NOT_READ_BY_SUFFIX[suffix]}, to judge by its name")
+    else:
+        table = Table(data)
+        return read_adjacency(table) or read_edge_list(table, None)
+    listing = reader(data)
+    if columns:
+        raise InputError(f"--columns is for edge lists, and this is a {listing.format} file")
+    return listing
