@@ -18,7 +18,7 @@ _TOTAL = re.compile(r"\(?(grand total|totals?|sum|all)\)?", re.IGNORECASE)
 def read_adjacency(table: Table) -> Listing | None:
     """The matrix, or None if the table is none."""
     top, width = table.head[table.titles], table.width
-    if width < 3 or table.n_lines > 3 * width + 100 or known_pairs(top):
+    if width < 3 or table.text.n_lines > 3 * width + 100:
         return None
     frame = table.read(table.lines[table.titles] - 1).drop("line", str(width))
     firsts = frame["0"].fill_null("").str.strip_chars().to_list()[1:]
@@ -30,9 +30,12 @@ def read_adjacency(table: Table) -> Listing | None:
             column, row = words[0].tolist()
             cell = frame[row + 1, column + 1]
             raise InputError(f"a matrix holds numbers (got {cell!r:.40} for {firsts[row]!r:.40})")
-        if len(names) < width - 1 or table.n_separators < len(frame) * (width - 1) - (names == top):
+        separators = table.text.data.count(table.text.separator.encode()) + (names == top)
+        if len(names) < width - 1 or separators < len(frame) * (width - 1):
             raise InputError(f"each row of this matrix should have a name and {len(names)} cells")
         return _labelled(cells[1:, 1:], firsts, names)
+    if width < 5 and known_pairs(top):
+        return None
     # Without names on both sides, only a square that can't be a short edge list is a matrix.
     choices = [(cells, None), (cells[1:], top), (cells[:, 1:], [top[0], *firsts])]
     if not top[0] and (counts_up(firsts, 0) or counts_up(firsts, 1)):  # a data frame's row numbers

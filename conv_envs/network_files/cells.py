@@ -24,11 +24,18 @@ def counts_up(cells: list[str], first: int) -> bool:
 
 def numbers(cells: pl.Series) -> pl.Series:
     """The same for a column, where TRUE is 1. A missing value is NaN, and other text is null."""
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).fill_null(float("nan"))
     values = cells.cast(pl.Float64, strict=False)
     others = values.is_null().arg_true()
     words = cells.gather(others).fill_null("").str.strip_chars().str.to_lowercase()
     words = words.replace(dict.fromkeys(MISSING, "nan") | {"true": "1", "false": "0"})
-    return values.scatter(others, words.str.replace(",", ".").cast(pl.Float64, strict=False))
+    # A comma is a decimal point, unless points are in use too or it may always mark thousands.
+    commas = words.filter(words.str.contains(","))
+    may_be_thousands = commas.str.contains(r"^-?[1-9]\d?\d?,\d{3}$").all()
+    if not may_be_thousands and not cells.str.contains(r"\.\d").any():
+        words = words.str.replace(",", ".")
+    return values.scatter(others, words.cast(pl.Float64, strict=False))
 
 
 def typed(text: str) -> str | int | float:

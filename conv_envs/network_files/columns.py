@@ -50,9 +50,7 @@ class Layout:
         rows = [[repr(cell[:20])[1:-1] for cell in row] for row in rows]
         width = max(len(cell) for row in rows for cell in row)
         lines = ["  " + "  ".join(cell.ljust(width) for cell in row).rstrip() for row in rows]
-        advice = (
-            "If two columns hold the ends of edges, give them with --columns (columns= in Python)"
-        )
+        advice = "If two columns hold the ids, choose them with --columns (columns= in Python)"
         return InputError("\n".join([f"{cause}. {advice}:", *lines]))
 
 
@@ -88,17 +86,16 @@ def find_layout(table: Table, columns: Columns | None) -> Layout:
         if len(pairs) > 1:
             raise layout.refusal("the header names more than one pair of columns")
         layout.ids = pairs[0]
-    elif not konect and not table.has_dicts:
+    elif not konect and not table.text.has_dicts:
         _choose_by_place(layout)
     if not columns and any(_DATE.fullmatch(layout.column(place)[0]) for place in layout.ids):
         raise layout.refusal("there are dates or times where the node ids should be")
     if names:
         layout.weight, layout.time = layout.named(headers.WEIGHTS), layout.named(headers.TIMES)
-    elif layout.ids == (0, 1) and (
-        konect or table.has_dicts or (layout.width == 3 and not columns)
-    ):
-        layout.weight = 2 if layout.width > 2 or table.has_dicts else None
-        layout.time = 3 if layout.width > 3 else None
+    elif max(layout.ids) < 2 and (table.text.has_dicts or (konect and layout.width > 2)):
+        layout.weight, layout.time = 2, 3 if layout.width > 3 else None
+    elif layout.width == 3 and layout.time is None and not columns:
+        layout.weight = 2
     return layout
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from conv_envs.network_files.cells import MISSING, counts_up, is_word, number, numbers
 from conv_envs.network_files.columns import Layout
 from conv_envs.network_files.headers import resembles
+from conv_envs.network_files.labels import MAX_LISTED
 from conv_envs.network_files.report import Listing, listed
 from conv_envs.network_files.source import check_nodes
 from conv_envs.network_files.table import Table
@@ -20,11 +21,11 @@ _SNAP_SIZES = re.compile(r"#\s*Nodes:\s*([0-9]{1,30})\s+Edges:\s*([0-9]{1,30})$"
 
 def check_row_lengths(table: Table, layout: Layout, frame: pl.DataFrame) -> None:
     """A row of another length may be an adjacency list's, or hold a label that fell apart."""
-    if layout.is_chosen or layout.konect or table.has_dicts:
+    if layout.is_chosen or layout.konect or table.text.has_dicts:
         return
     last, *spare = frame.get_columns()[layout.width :]
     odd = spare[0].is_not_null() if spare else last.is_null() & False
-    if last.has_nulls() and (table.separator == " " or not layout.names):
+    if last.has_nulls() and (table.text.separator == " " or not layout.names):
         values, ids = numbers(last).drop_nans(), layout.column(0) + layout.column(1)
         are_no_ids = (values % 1 != 0).any() or all(number(cell) is None for cell in ids)
         if layout.names or values.has_nulls() or not are_no_ids:
@@ -42,10 +43,14 @@ def check_labels(table: Table, layout: Layout, labels: pl.Series, listing: Listi
         raise InputError(f"the label {broken[0]!r:.40} spans lines. Is a quote missing?")
     if blanks := labels.filter(labels.str.to_lowercase().is_in(MISSING)).to_list():
         listing.notes.append(f"read {listed(blanks)} as a label, not as a missing value")
+    few = labels.head(MAX_LISTED)
+    alike = few.filter(few.str.to_lowercase().str.strip_chars_end(".").is_duplicated()).to_list()
+    if alike:
+        listing.notes.append(f"kept apart {listed(alike)}, which differ only by case or a dot")
     words = labels.filter(~labels.str.contains(r"^[-+]?\d[\d.,eE+]*$"))
     if len(words) and not layout.names and not layout.konect:
         marked = [line for line in table.comments if re.match(r"[#%]\w", line)]
-        marked = [line for line in marked if line.count(table.separator) == layout.width - 1]
+        marked = [line for line in marked if line.count(table.text.separator) == layout.width - 1]
         if marked := marked + words.filter(words.str.contains("^[#%]")).to_list():
             raise InputError(
                 f"can't tell whether {marked[0]!r:.40} is a comment or a label. Put a space after "
@@ -79,8 +84,8 @@ def _respelt(labels: pl.Series) -> str:
             return f"the id {label!r:.40} seems rounded, which can merge nodes"
     if odd.is_empty():
         return ""
-    whole = numbers(odd).cast(pl.Int64, strict=False).cast(pl.String)
-    usual = whole.fill_null(odd.str.normalize("NFC").str.replace_all("\xa0", " "))
+    value = odd.str.replace(",", ".").cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+    usual = value.cast(pl.String).fill_null(odd.str.normalize("NFKC"))
     twins = ((usual != odd) & usual.is_in(labels.implode())).arg_true()
     if len(twins):
         return f"{odd[twins[0]]!a:.60} and {usual[twins[0]]!a:.60} are one id spelt in two ways"
@@ -90,20 +95,20 @@ def _respelt(labels: pl.Series) -> str:
 def check_first_row(table: Table, layout: Layout, listing: Listing) -> None:
     """The first row may be a header of unknown words, or the numbers of nodes and edges."""
     first, count = layout.rows[0], len(listing.sources)
-    if layout.names or layout.konect or count < 2:
+    if layout.names or layout.konect:
         return
     line, size = layout.first_line, number(first[0]) or 0
     is_size_line = count > 4 and first[-1] == str(count - 1) and len(set(first[:-1])) == 1
     if is_size_line and not layout.is_chosen and 0 <= size + 2 - len(listing.labels) <= size / 2:
         raise layout.refusal(f"line {line} seems to count the nodes and edges. If so, delete it")
     # Ids are numbered as they come, so the first row has nodes 0 and 1.
-    lowest = min(np.min(listing.sources[1:]), np.min(listing.targets[1:]))
-    if table.separator == "," and counts_up(first, 0):  # as pandas names columns
-        may_be_header = lowest > 0
+    lowest = min(np.min(ends[1:], initial=2) for ends in (listing.sources, listing.targets))
+    if table.text.separator == "," and counts_up(first, 0):  # as pandas names columns
+        may_be_header = lowest > 0 and count > 1
     else:
         may_be_header = lowest > 1 and all(map(is_word, first))
         may_be_header &= not resembles(first, itertools.chain(*layout.rows[1:]))
-    is_typed_by_hand = table.separator == " " and count < 10
+    is_typed_by_hand = table.text.separator == " " and count < 10
     if may_be_header and lowest > 1 and not layout.is_chosen and not is_typed_by_hand:
         raise layout.refusal(
             f"line {line} may be a header, since its ids are in no other row. Choose the columns "

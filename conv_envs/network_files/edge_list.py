@@ -1,12 +1,13 @@
 """Edge lists: SNAP, KONECT, SocioPatterns, and edge tables from Gephi, R, pandas or Excel."""
 
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from conv_envs.network_files import edge_checks
-from conv_envs.network_files.cells import numbers
+from conv_envs.network_files.cells import is_word, numbers
 from conv_envs.network_files.columns import Columns, Layout, find_layout
 from conv_envs.network_files.headers import TWO_KINDS, plain
 from conv_envs.network_files.labels import numbered, two_mode_note
@@ -46,8 +47,12 @@ def _read_integer_ids(
     table: Table, layout: Layout
 ) -> tuple[pl.DataFrame, np.ndarray, np.ndarray] | None:
     """The quick way, for ids that are all whole numbers as Python would print them."""
-    are_integers = all(layout.column(place)[0].isdecimal() for place in layout.ids)
-    frame = table.read_integers(layout.first_line - 1, layout.ids) if are_integers else None
+    if not all(layout.column(place)[0].isdecimal() for place in layout.ids):
+        return None
+    kinds: dict[int, Any] = dict.fromkeys(layout.ids, pl.Int32)
+    if layout.weight is not None and not any(map(is_word, layout.column(layout.weight))):
+        kinds[layout.weight] = pl.Float64
+    frame = table.read_numbers(layout.first_line - 1, kinds)
     if frame is None:
         return None
     found = number_integers(*(frame[str(place)] for place in layout.ids))
@@ -81,13 +86,16 @@ def _split_modes(listing: Listing, ends: np.ndarray) -> None:
 def _weights(table: Table, layout: Layout, frame: pl.DataFrame) -> np.ndarray | None:
     """The weight column's numbers. A column of words holds no weights, whatever its name."""
     cells = frame[str(layout.weight)]
-    weights = numbers(cells.fill_null("1") if table.has_dicts or layout.konect else cells)
-    if not weights.is_not_nan().any() or cells.null_count() == len(cells):
+    if cells.null_count() == len(cells):
+        return None
+    if table.text.has_dicts or layout.konect:  # where no weight means 1
+        cells = cells.fill_null(pl.lit(1, cells.dtype))
+    if not (weights := numbers(cells)).is_not_nan().any():
         return None
     if (odd := weights.is_null().arg_true()).len():
         line, cell = frame["line"][odd[0]], cells[odd[0]]
-        raise InputError(f"line {line}: a weight should be a number (got {cell!r:.40})")
-    if not (layout.names or layout.konect or table.has_dicts) and (weights <= 0).any():
+        raise InputError(f"line {line}: a weight should be a plain number (got {cell!r:.40})")
+    if not (layout.names or layout.konect or table.text.has_dicts) and (weights <= 0).any():
         raise layout.refusal(
             "the third column has a 0 or a negative number. If it holds weights, head the columns "
             "source, target and weight, and 0 will be no edge. Otherwise every row is an edge"

@@ -37,6 +37,8 @@ def known_pairs(names: Row) -> list[Pair]:
     place = {name: place for place, name in enumerate(plain(names))}
     for name in [name for name in place if name.endswith("3")]:
         place.pop(name[:-1] + "2", None)  # V1, V2, V3 only number the columns
+    if {"h", "k"} <= place.keys():  # as letters do
+        return []
     for pairs in (_ENDS, _NUMBERED, TWO_KINDS):
         if found := [(place[a], place[b]) for a, b in pairs if a in place and b in place]:
             return found
@@ -57,10 +59,10 @@ def find_header(table: Table, wanted: Sequence[str]) -> tuple[Row, int]:
         return [""] * _has_row_names(row, table.head[place + 1 :]) + row, place + 1
 
     for place, row in enumerate(table.head[:10]):
-        if is_named(row):
-            cells = {cell for other in table.head[place:] if other != row for cell in other}
-            is_on_top = place == table.titles or cells.isdisjoint(table.head[0])
-            if is_on_top and not resembles(row, cells):
+        is_below_titles = all(len(other) != len(row) for other in table.head[:place])
+        if is_named(row) and is_below_titles:
+            below = (cell for other in table.head[place:] if other != row for cell in other)
+            if not resembles(row, below):
                 return header(place)
     if _heads_numbers(table.head[table.titles], table.head[table.titles + 1 :]):
         return header(table.titles)
@@ -70,8 +72,12 @@ def find_header(table: Table, wanted: Sequence[str]) -> tuple[Row, int]:
 
 def resembles(row: Row, cells: Iterable[str]) -> bool:
     """Whether a row's words are like the labels below, as node1 is like node7, or u like w."""
-    shapes = {re.sub(r"\d+$|^[a-z]$", "?", cell) for cell in cells if is_word(cell)}
-    return all(re.sub(r"\d+$|^[a-z]$", "?", name) in shapes for name in filter(is_word, row))
+
+    def shape(word: str) -> tuple[str, bool]:
+        stem = "" if len(word) == 1 and word.islower() else word.rstrip("0123456789")
+        return stem, stem == word
+
+    return {*map(shape, filter(is_word, row))} <= {*map(shape, filter(is_word, cells))}
 
 
 def _heads_numbers(row: Row, below: list[Row]) -> bool:

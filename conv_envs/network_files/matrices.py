@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from conv_envs.network_files.isolation import in_new_process
 from conv_envs.network_files.labels import numbered, two_mode_note
 from conv_envs.network_files.report import Listing, listed
 from conv_envs.network_files.source import check_nodes, check_size, not_read, text_lines
@@ -76,9 +77,12 @@ def read_matrix_market(data: bytes) -> Listing:
         places, values = np.stack([rows.ravel(), columns.ravel()], axis=1), entries
     else:
         places, values = entries[:, :2] - 1, entries[:, 2:]
-    if places.shape[1] < 2 or not ((places >= 0) & (places < shape) & (places % 1 == 0)).all():
+    if (
+        places.shape[1] < 2
+        or not ((places >= 0) & (places < shape) & (places == places.round())).all()
+    ):
         raise InputError(f"rows are numbered from 1 to {shape[0]}, and columns to {shape[1]}")
-    weights = np.hypot(*values.T) if values.shape[1] == 2 else values[:, :1].prod(axis=1)
+    weights = np.linalg.norm(values, axis=1) if "complex" in banner else values[:, :1].prod(axis=1)
     matrix = scipy.sparse.coo_array((weights, tuple(places.T.astype(np.int32))), shape)
     listing = from_matrix("Matrix Market", matrix)
     if is_mirrored:
@@ -103,17 +107,21 @@ def _sizes(text: str, wanted: int) -> tuple[tuple[int, int], int, int]:
 
 
 def read_mat(data: bytes) -> Listing:
-    import scipy.io
-
     if data.startswith(b"MATLAB 7.3"):
         raise not_read("MATLAB's format 7.3 (save it with -v7)")
     with damage_reported(".mat file"):
         _check_unpacked_size(data)
-        variables = scipy.io.whosmat(io.BytesIO(data))
-        others = ("cell", "struct", "object", "char", "function", "opaque")
-        name = _only_square({name: shape for name, shape, kind in variables if kind not in others})
-        matrix = scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
-        return from_matrix("MATLAB matrix", _checked(matrix))
+        return in_new_process(_load_mat, data)  # one wrong byte can crash scipy's reader
+
+
+def _load_mat(data: bytes) -> Listing:
+    import scipy.io
+
+    variables = scipy.io.whosmat(io.BytesIO(data))
+    others = ("cell", "struct", "object", "char", "function", "opaque")
+    name = _only_square({name: shape for name, shape, kind in variables if kind not in others})
+    matrix = scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
+    return from_matrix("MATLAB matrix", _checked(matrix))
 
 
 def _check_unpacked_size(data: bytes) -> None:

@@ -57,6 +57,8 @@ class NetworkFile:
         if listing.weights is not None and not (ties := listing.weights != 0).all():
             notes = [*notes, f"dropped {counted(np.sum(~ties), 'edge')} of weight 0"]
             sources, targets = sources[ties], targets[ties]
+        if listing.weights is not None and (missing := np.isnan(listing.weights).sum()):
+            notes = [*notes, f"kept {counted(missing, 'edge')} whose weight is missing"]
         self_loops = len(np.unique(sources[sources == targets]))
         repeats = len(sources) - self_loops - network.n_edges
         ignored = tuple(dict.fromkeys(listing.ignored + network.unused))

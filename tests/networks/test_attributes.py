@@ -58,7 +58,9 @@ def test_a_table_of_all_pairs(read):
         ("*Vertices 2\n*Edges\n1 2 -1\n", "negative weight"),
         ("%%MatrixMarket\n2 2 1\n1 2 -1\n", "negative weight"),
         ("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 value -1 ] ]", "negative"),
-        ("source,target,weight\na,b,1\nb,c,(2)\n", "line 3: a weight should be a number"),
+        ("source,target,weight\na,b,1\nb,c,(2)\n", "line 3: a weight should be a plain number"),
+        ("source;target;weight\na;b;1,200\nb;c;3\n", "line 2: a weight should be a plain number"),
+        ("source;target;weight\na;b;1.200\nb;c;0,5\n", "a weight should be a plain number"),
         ("a b 1\nb c -1\n", "third column has a 0 or a negative number"),
         ("a b 1\nb c 0\n", "third column has a 0 or a negative number"),
     ],
@@ -66,6 +68,12 @@ def test_a_table_of_all_pairs(read):
 def test_doubtful_weights_are_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_an_edge_with_a_missing_weight_stays(read):
+    file = read("source,target,weight\na,b,NA\nb,c,2\n")
+    np.testing.assert_equal(file.network.weights, [np.nan, 2])
+    assert "kept 1 edge whose weight is missing" in file.notes
 
 
 def test_a_third_column_need_not_hold_weights(read):

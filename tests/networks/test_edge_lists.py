@@ -34,7 +34,7 @@ NUMBERS = {
     "r weights": "V1,V2,V3\n1,2,9\n2,3,9\n3,1,8\n3,4,9\n",
     "start and end times": "start,end,node1,node2\n5,6,1,2\n6,7,2,3\n7,8,3,1\n8,9,3,4\n",
     "commented title": "# A title\n#\n1,2\n2,3\n% a remark\n3,1\n3,4\n\n",
-    "title with a comma": "Ties, as of May\nfrom,to\n1,2\n2,3\n3,1\n3,4\n",
+    "title": "Ties in May\nfrom to\n1 2\n2 3\n3 1\n3 4\n",
     "spaces at the ends": "% sym\n1 2 \n2 3 \n3 1 \n3 4 \n",
     "joined files": "from,to\n1,2\n2,3\nfrom,to\n3,1\n3,4\n",
 }
@@ -93,6 +93,7 @@ def test_named_nodes(read, ties, case):
         ("Source,Target\n#cats,#dogs\n", ["#cats", "#dogs"]),
         ("node1 node2\nnode3 node4\n", ["node1", "node2", "node3", "node4"]),
         ("a b\nc d\n", ["a", "b", "c", "d"]),
+        ("hot cold\nhead tail\n", ["hot", "cold", "head", "tail"]),
         ("Ann Bo\n", ["Ann", "Bo"]),
         ("0 1\n1 2\n", ["0", "1", "2"]),
         ("hub 1\n1 2\n", ["hub", "1", "2"]),
@@ -156,12 +157,19 @@ def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
         ("from,to\n1,2\n2,NA\n3,NA\n3,1\n", "numbers, but for 'NA'"),
         ("from,to\nid,id2\n1,2\n2,3\n", "numbers, but for 'id'"),
         ("from,to\n1,2\n2,3\nTotal,5\n", "numbers, but for 'Total'"),
+        ("#DIV/0!,1\n1,2\n2,3\n", "#DIV/0!"),
+        ("mentor,mentee\n", "may be a header"),
+        ("from,to\n12,3\n3,\uff11\uff12\n", "spelt in two ways"),
         ("time,i,j\n", "no edges"),
     ],
 )
 def test_doubtful_files_are_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_labels_that_nearly_match_are_noted(read):
+    assert "kept apart 'Ann', 'ANN'" in read("from,to\nAnn,Bo\nBo,ANN\n").describe()
 
 
 def test_a_refusal_shows_the_first_rows_and_guesses_no_pair(read):

@@ -110,7 +110,7 @@ def test_damage_gives_a_network_or_a_refusal(read, text, edits, columns):
 cells = st.sampled_from(["0", "7", "12", "007", "+7", "-1", "99999999999", "7a", "é", "a b"])
 
 
-@thorough
+@settings(quick, max_examples=150)
 @given(
     rows=st.lists(st.tuples(cells, cells), min_size=1, max_size=6),
     separator=st.sampled_from([" ", "\t", ",", ", ", ";", "  ", " , "]),

@@ -54,6 +54,13 @@ def test_numbered_matrices(read, ties, text):
     assert file.network.labels == ["1", "2", "3", "4"]
 
 
+@pytest.mark.parametrize("names", ["abcdefghijk", ["parent", "child", "aunt"]])
+def test_nodes_may_be_named_like_columns_of_ids(read, names):
+    rows = [[name, *(str(int(name != other)) for other in names)] for name in names]
+    network = read("\n".join(map(",".join, [["", *names], *rows]))).network
+    assert (network.labels, network.degree.min()) == (list(names), len(names) - 1)
+
+
 def test_names_that_r_respelt(read, ties):
     text = '"","Old.Farm","X7","c"\n"Old Farm",0,1,0\n"7",1,0,1\n"c",0,1,0\n'
     assert ties(read(text)) == "7-Old Farm 7-c"

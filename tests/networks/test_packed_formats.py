@@ -89,6 +89,10 @@ REFUSED = {
     "mat bomb": (lambda: saved(scipy.io.savemat, {"A": ZEROS}, do_compression=True), "100 times"),
     "two matrices": (lambda: saved(scipy.io.savemat, {"A": MATRIX, "B": MATRIX}), "'A', 'B'"),
     "cut mat": (lambda: MATRICES["sparse mat"][:-9], "damaged"),
+    "mat that crashes scipy": (
+        lambda: MATRICES["dense mat"][:176] + b"\xff" + MATRICES["dense mat"][177:],
+        "damaged",
+    ),
     "index outside": (lambda: saved(np.savez, **BAD_INDEX), "damaged"),
     "pickle": (lambda: pickle.dumps(Trap()), "a pickle"),
     "pickle in an npz": (lambda: saved(np.savez, np.full((2, 2), Trap())), "allow_pickle"),
