@@ -1,12 +1,13 @@
-"""A Dask cluster as a pool. Workers may come and go, so no task is ever tied to one."""
+"""A Dask cluster as a pool, whose workers may come and go."""
 
 import threading
 import time
 import uuid
 import warnings
+from collections import Counter
 from concurrent.futures import Future
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from conv_envs.validation import InputError
 from conv_experiments.execution.batches import (
@@ -23,7 +24,12 @@ from conv_experiments.progress import Progress
 
 TOPIC = "convzoo"
 BATCHES_A_THREAD = 2  # one to play, and the next one on its way
-LARGE_PARCEL = 100_000  # bytes
+LARGE_PARCEL = 100_000  # bytes. A smaller one travels with each batch
+
+
+class _Sent(NamedTuple):
+    batch: Batch
+    worker: str | None  # the address that it should go to, if any
 
 
 class Cluster:
@@ -40,9 +46,12 @@ class Cluster:
             raise InputError(f"can't reach a Dask scheduler at {address}: {error}") from None
         self._executor = self._client.get_executor(pure=False)
         self._progress = progress
-        self._keys: dict[Future[Outcome], str] = {}  # by which workers' messages name a batch
-        self._out: dict[str, Batch] = {}
+        self._names: dict[Future[Outcome], str] = {}  # by which workers' messages name a batch
+        self._out: dict[str, _Sent] = {}
         self._playing: dict[str, Playing] = {}
+        self._threads: dict[str, int] = {}  # by each worker's address
+        self._load: Counter[str | None] = Counter()
+        self._stranded: set[tuple[str, int]] = set()  # these go again with no address
         self._uploaded = lru_cache(maxsize=2)(self._upload)
         self._client.subscribe_topic(TOPIC, self._hear)
 
@@ -52,24 +61,33 @@ class Cluster:
     def room(self) -> int:
         if self._client.status != "running":
             raise ConnectionError("lost the Dask scheduler")
-        if not (threads := sum(self._client.nthreads().values())):
+        self._threads = self._client.nthreads()
+        if not self._threads:
             self._progress.note("Waiting for the cluster's workers.", once=True)
             self._playing.clear()
-        return BATCHES_A_THREAD * threads
+        out = dict(self._out)
+        self._load = Counter(sent.worker for sent in out.values())
+        # Dask offers no new worker a task that waits for a dead address, so we take it back.
+        for future, name in list(self._names.items()):
+            if (sent := out[name]).worker and sent.worker not in self._threads:
+                self._stranded.add(_first_run(sent.batch))
+                future.cancel()
+        return BATCHES_A_THREAD * sum(self._threads.values())
 
     def submit(self, batch: Batch) -> Future[Outcome]:
-        parcel, *rest = Task.of(batch)
-        key = uuid.uuid4().hex
-        self._out[key] = batch
-        inputs = [parcel] if len(parcel) < LARGE_PARCEL else self._shared(parcel)
-        future = self._executor.submit(_play, key, rest, *inputs)
-        self._keys[future] = key
+        task = Task.of(batch)
+        parcel: Any = task.parcel
+        name, worker, place = uuid.uuid4().hex, None, {}
+        if len(parcel) >= LARGE_PARCEL and _first_run(batch) not in self._stranded:
+            # Left to itself, Dask would heap a cell's batches on the worker that has its parcel.
+            worker = min(self._threads, key=lambda each: self._load[each] / self._threads[each])
+            self._load[worker] += 1
+            parcel = self._uploaded(parcel)
+            place = {"workers": [worker], "allow_other_workers": True}
+        self._out[name] = _Sent(batch, worker)
+        future = self._executor.submit(_play, name, parcel, task[1:], **place)
+        self._names[future] = name
         return future
-
-    def _shared(self, parcel: bytes) -> list[Any]:
-        # Dask runs a task where an input of it lies, and would heap a cell's batches on the worker
-        # that has its parcel. An empty second input goes to the idlest worker, and offers that one.
-        return [self._uploaded(parcel), self._client.submit(bytes, pure=False)]
 
     def _upload(self, parcel: bytes) -> Any:
         """A task, unlike scattered data, outlives the worker that holds it."""
@@ -79,9 +97,12 @@ class Cluster:
     def ended(self, batch: Batch, future: Future[Outcome]) -> Outcome | Crash:
         from distributed import KilledWorker
 
-        key = self._keys.pop(future)
-        del self._out[key]
-        self._playing.pop(key, None)
+        name = self._names.pop(future)
+        sent = self._out.pop(name)
+        self._playing.pop(name, None)
+        if future.cancelled() and sent.worker and _first_run(batch) in self._stranded:
+            self._uploaded.cache_clear()
+            return Crash([])
         if future.cancelled():
             raise ConnectionError("lost the Dask scheduler, or it cancelled our runs")
         if isinstance(error := future.exception(), KilledWorker):
@@ -95,29 +116,33 @@ class Cluster:
         return future.result()
 
     def playing(self) -> list[Playing]:
-        return list(self._playing.values())
+        return [each for name, each in list(self._playing.items()) if name in self._out]
 
     def _hear(self, event: tuple[float, tuple[str, list[int] | None]]) -> None:
-        _, (key, runs) = event
+        _, (name, runs) = event
         if runs is None:
             self._progress.compiling()
-        elif batch := self._out.get(key):
-            self._playing[key] = Playing(batch.planned, list(runs), time.time())
+        elif sent := self._out.get(name):
+            self._playing[name] = Playing(sent.batch.planned, list(runs), time.time())
 
 
-def _play(key: str, rest: list[Any], parcel: bytes, *_: Any) -> Outcome:
+def _first_run(batch: Batch) -> tuple[str, int]:
+    return batch.planned.cell.key, batch.runs[0]
+
+
+def _play(name: str, parcel: bytes, rest: tuple[Any, ...]) -> Outcome:
     from distributed import get_worker
 
     from conv_envs.jit import set_threads
 
     task, worker, begun = Task(parcel, *rest), get_worker(), list[int]()
     set_threads(1)
-    worker.log_event(TOPIC, (key, task.runs))
+    worker.log_event(TOPIC, (name, task.runs))
     # A batch whose time is up begins no more runs, so one message can say which is the long one.
-    timer = threading.Timer(2 * BATCH_SECONDS, lambda: worker.log_event(TOPIC, (key, begun[-1:])))
+    timer = threading.Timer(2 * BATCH_SECONDS, lambda: worker.log_event(TOPIC, (name, begun[-1:])))
     timer.start()
     try:
-        with on_compiling(lambda: worker.log_event(TOPIC, (key, None))):
+        with on_compiling(lambda: worker.log_event(TOPIC, (name, None))):
             return play_task(task, begun.append)
     finally:
         timer.cancel()
