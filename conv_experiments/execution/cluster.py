@@ -1,97 +1,148 @@
-"""Playing runs on a Dask cluster, whose workers need none of our files."""
+"""A Dask cluster as a pool, whose workers may come and go."""
 
-import queue
+import threading
+import time
+import uuid
 import warnings
 from collections import Counter
-from typing import Any
+from concurrent.futures import Future
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-import conv_envs
 from conv_envs.validation import InputError
-from conv_experiments.execution.backlog import Backlog
-from conv_experiments.execution.batches import Batch, Outcome, on_compiling, pack, play_packed
-from conv_experiments.execution.local import Outcomes
+from conv_experiments.execution.batches import (
+    BATCH_SECONDS,
+    Batch,
+    Crash,
+    Outcome,
+    Playing,
+    Task,
+    on_compiling,
+    play_task,
+)
 from conv_experiments.progress import Progress
 
-TOPIC = "convzoo-compiling"
+TOPIC = "convzoo"
 BATCHES_A_THREAD = 2  # one to play, and the next one on its way
+LARGE_PARCEL = 100_000  # bytes. A smaller one travels with each batch
 
 
-def connect(address: str) -> Any:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError('a scheduler needs Dask: in a clone, pip install ".[dask]"') from None
-    try:
-        return distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"can't reach a Dask scheduler at {address}: {error}") from None
+class _Sent(NamedTuple):
+    batch: Batch
+    worker: str | None  # the address that it should go to, if any
 
 
-def on_cluster(backlog: Backlog, client: Any, progress: Progress) -> Outcomes:
-    """Workers may come and go. Dask moves the batches of a lost worker to the others."""
-    from distributed import KilledWorker
+class Cluster:
+    """A `Pool`. Dask moves a lost worker's batches, and gives up on one that has lost several."""
 
-    client.subscribe_topic(TOPIC, lambda _: progress.compiling())
-    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    busy: dict[Any, tuple[str, Batch]] = {}
-    parcels: dict[str, Any] = {}
+    def __init__(self, address: str, progress: Progress) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError('a scheduler needs Dask: in a clone, pip install ".[dask]"') from None
+        try:
+            self._client: Any = distributed.Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"can't reach a Dask scheduler at {address}: {error}") from None
+        self._executor = self._client.get_executor(pure=False)
+        self._progress = progress
+        self._names: dict[Future[Outcome], str] = {}  # by which workers' messages name a batch
+        self._out: dict[str, _Sent] = {}
+        self._playing: dict[str, Playing] = {}
+        self._threads: dict[str, int] = {}  # by each worker's address
+        self._load: Counter[str | None] = Counter()
+        self._stranded: set[tuple[str, int]] = set()  # these go again with no address
+        self._uploaded = lru_cache(maxsize=2)(self._upload)
+        self._client.subscribe_topic(TOPIC, self._hear)
 
-    def submit(worker: str, batch: Batch) -> None:
-        # Left to itself, Dask would heap a cell's batches on the worker that has its parcel.
-        place = {"workers": [worker], "allow_other_workers": True, "pure": False}
-        planned = batch.planned
-        if planned.cell.key not in parcels:
-            parcels.clear()  # batches on their way keep their own parcel alive
-            # A task, unlike scattered data, outlives the worker that holds it.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                parcels[planned.cell.key] = client.submit(bytes, pack(planned.trial), **place)
-        task = (parcels[planned.cell.key], conv_envs.RULES_VERSION, planned.seed, tuple(batch.runs))
-        future = client.submit(_play, *task, **place)
-        busy[future] = worker, batch
-        future.add_done_callback(finished.put)
+    def close(self) -> None:
+        self._client.close()
 
-    while backlog.left:
-        if client.status != "running":
+    def room(self) -> int:
+        if self._client.status != "running":
             raise ConnectionError("lost the Dask scheduler")
-        threads = client.nthreads()
-        if not threads:
-            progress.note("Waiting for the cluster's workers.", once=True)
-        load = Counter(worker for worker, _ in busy.values())
-        for depth in range(1, BATCHES_A_THREAD + 1):
-            for worker, count in threads.items():
-                while load[worker] < depth * count and (batch := backlog.take()):
-                    submit(worker, batch)
-                    load[worker] += 1
-        for future in _arrived(finished):
-            _, batch = busy.pop(future)
-            if future.cancelled():
-                raise ConnectionError("lost the Dask scheduler, or it cancelled our runs")
-            if isinstance(error := future.exception(), KilledWorker):
-                yield backlog.crashed(batch, "its workers crashed or were killed, repeatedly")
-            elif isinstance(error, InputError):
-                raise error
-            elif error is not None:
-                raise InputError(
-                    f"the cluster can't run this study ({type(error).__name__}: {error}): its "
-                    "scheduler and workers need the same Python and convention-zoo as this machine"
-                )
-            else:
-                yield backlog.settle(batch, future.result())
+        self._threads = self._client.nthreads()
+        if not self._threads:
+            self._progress.note("Waiting for the cluster's workers.", once=True)
+            self._playing.clear()
+        out = dict(self._out)
+        self._load = Counter(sent.worker for sent in out.values())
+        # Dask offers no new worker a task that waits for a dead address, so we take it back.
+        for future, name in list(self._names.items()):
+            if (sent := out[name]).worker and sent.worker not in self._threads:
+                self._stranded.add(_first_run(sent.batch))
+                future.cancel()
+        return BATCHES_A_THREAD * sum(self._threads.values())
+
+    def submit(self, batch: Batch) -> Future[Outcome]:
+        task = Task.of(batch)
+        parcel: Any = task.parcel
+        name, worker, place = uuid.uuid4().hex, None, {}
+        if len(parcel) >= LARGE_PARCEL and _first_run(batch) not in self._stranded:
+            # Left to itself, Dask would heap a cell's batches on the worker that has its parcel.
+            worker = min(self._threads, key=lambda each: self._load[each] / self._threads[each])
+            self._load[worker] += 1
+            parcel = self._uploaded(parcel)
+            place = {"workers": [worker], "allow_other_workers": True}
+        self._out[name] = _Sent(batch, worker)
+        future = self._executor.submit(_play, name, parcel, task[1:], **place)
+        self._names[future] = name
+        return future
+
+    def _upload(self, parcel: bytes) -> Any:
+        """A task, unlike scattered data, outlives the worker that holds it."""
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return self._client.submit(bytes, parcel, pure=False)
+
+    def ended(self, batch: Batch, future: Future[Outcome]) -> Outcome | Crash:
+        from distributed import KilledWorker
+
+        name = self._names.pop(future)
+        sent = self._out.pop(name)
+        self._playing.pop(name, None)
+        if future.cancelled() and sent.worker and _first_run(batch) in self._stranded:
+            self._uploaded.cache_clear()
+            return Crash([])
+        if future.cancelled():
+            raise ConnectionError("lost the Dask scheduler, or it cancelled our runs")
+        if isinstance(error := future.exception(), KilledWorker):
+            self._uploaded.cache_clear()  # Dask may have given up on a parcel too
+            return Crash(batch.runs)
+        if error is not None and not isinstance(error, InputError):
+            raise InputError(
+                f"the cluster can't run this study ({type(error).__name__}: {error}): its "
+                "scheduler and workers need the same Python and convention-zoo as this machine"
+            )
+        return future.result()
+
+    def playing(self) -> list[Playing]:
+        return [each for name, each in list(self._playing.items()) if name in self._out]
+
+    def _hear(self, event: tuple[float, tuple[str, list[int] | None]]) -> None:
+        _, (name, runs) = event
+        if runs is None:
+            self._progress.compiling()
+        elif sent := self._out.get(name):
+            self._playing[name] = Playing(sent.batch.planned, list(runs), time.time())
 
 
-def _arrived(finished: "queue.SimpleQueue[Any]") -> list[Any]:
-    try:
-        return [finished.get(timeout=0.5), *(finished.get() for _ in range(finished.qsize()))]
-    except queue.Empty:
-        return []
+def _first_run(batch: Batch) -> tuple[str, int]:
+    return batch.planned.cell.key, batch.runs[0]
 
 
-def _play(parcel: bytes, rules: int, seed: int, runs: tuple[int, ...]) -> Outcome:
+def _play(name: str, parcel: bytes, rest: tuple[Any, ...]) -> Outcome:
     from distributed import get_worker
 
     from conv_envs.jit import set_threads
 
-    worker = get_worker()
+    task, worker, begun = Task(parcel, *rest), get_worker(), list[int]()
     set_threads(1)
-    with on_compiling(lambda: worker.log_event(TOPIC, "compiling")):
-        return play_packed(parcel, rules, seed, list(runs))
+    worker.log_event(TOPIC, (name, task.runs))
+    # A batch whose time is up begins no more runs, so one message can say which is the long one.
+    timer = threading.Timer(2 * BATCH_SECONDS, lambda: worker.log_event(TOPIC, (name, begun[-1:])))
+    timer.start()
+    try:
+        with on_compiling(lambda: worker.log_event(TOPIC, (name, None))):
+            return play_task(task, begun.append)
+    finally:
+        timer.cancel()

@@ -38,7 +38,10 @@ def test_named_matrices(read, ties, text):
         '"","V1","V2","V3","V4"\n"1",0,1,1,0\n"2",1,0,0,0\n"3",1,0,0,0\n"4",0,0,0,0\n',
         f"{BANNER} coordinate pattern symmetric\n% a remark\n4 4 2\n2 1\n3 1\n",
         "%MatrixMarket matrix coordinate pattern symmetric \r\n\r\n4 4 2\r\n2 1 7\r\n3 1 7\r\n\r\n",
-        f"{BANNER} coordinate real general\n4 4 4\n1 2 .5\n2 1 1e3\n1 3 -1\n2 4 0\n",
+        f"{BANNER} coordinate real general\n4 4 4\n1 2 .5\n2 1 1e3\n1 3 1\n2 4 0\n",
+        "%MatrixMarket matrix coordinate pattern symmetric\n% 4 4 2\n2 1\n3 1\n",
+        "%MatrixMarket matrix coordinate integer symmetric\n% 4 4 2\n2 1 1\n3 1 4\n",
+        f"{BANNER} coordinate pattern symmetric\n% 1 2 9\n4 4 2\n2 1\n3 1\n",
         f"{BANNER} coordinate complex hermitian\n4 4 2\n2 1 0 1\n3 1 1 0\n",
         f"{BANNER} array integer general\n4 4\n" + "\n".join("0110" + "0" * 12),
         f"{BANNER} array real symmetric\n4 4\n" + "\n".join("0110000000"),
@@ -49,6 +52,13 @@ def test_numbered_matrices(read, ties, text):
     file = read(text)
     assert ties(file) == "1-2 1-3"
     assert file.network.labels == ["1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize("names", ["abcdefghijk", ["parent", "child", "aunt"]])
+def test_nodes_may_be_named_like_columns_of_ids(read, names):
+    rows = [[name, *(str(int(name != other)) for other in names)] for name in names]
+    network = read("\n".join(map(",".join, [["", *names], *rows]))).network
+    assert (network.labels, network.degree.min()) == (list(names), len(names) - 1)
 
 
 def test_names_that_r_respelt(read, ties):
@@ -70,22 +80,27 @@ def test_a_rectangular_matrix_market_file_has_two_kinds_of_node(read, ties):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (",x,y,z\na,0,1,1\nb,1,0,0\n", "aren't the same nodes"),
-        (",x,y,z\na,0,1,1\nb,1,0,0\nc,1,1,0\n", "aren't the same nodes"),
-        (",x,y\na,3,1\nb,1,2\nc,0,5\n", "aren't the same nodes"),
-        ("who,x,y,z\na,0,3,1\nb,2,0,0\n", "aren't the same nodes"),
-        ("0 1 1\n1 0 0\n1 0 0\n0 1 0\n", "aren't the same nodes"),
-        ("0 1 1 0 0\n1 0 0 0 1\n1 0 0 1 0\n", "aren't the same nodes"),
-        ("0 2 1 0 0\n3 0 0 0 1\n4 0 0 7 0\n", "aren't the same nodes"),
-        (",a,b,c,d\na,0,1,1,0\nb,1,0,0,0\nc,1,0,0,0\n", "aren't the same nodes"),  # cut short
-        (",a,b,c\na,0,1,1\nb,1,0\nc,1,0,0\n", "should have 3 cells"),
-        (",a,b,c\na,0,1,x\nb,1,0,0\nc,1,0,0\n", "line 2: a matrix holds numbers"),
+        (",x,y,z\na,0,1,1\nb,1,0,0\n", "--columns"),
+        (",x,y,z\na,0,1,1\nb,1,0,0\nc,1,1,0\n", "--columns"),
+        (",x,y\na,3,1\nb,1,2\nc,0,5\n", "--columns"),
+        ("who,x,y,z\na,0,3,1\nb,2,0,0\n", "--columns"),
+        ("0 1 1\n1 0 0\n1 0 0\n0 1 0\n", "--columns"),
+        ("0 1 1 0 0\n1 0 0 0 1\n1 0 0 1 0\n", "--columns"),
+        ("0 2 1 0 0\n3 0 0 0 1\n4 0 0 7 0\n", "--columns"),
+        (",a,b,c,d\na,0,1,1,0\nb,1,0,0,0\nc,1,0,0,0\n", "'d' only among the columns"),  # cut short
+        (
+            ",Ash,Bay,Cy\nAshe,0,1,1\nBay,1,0,0\nCy,1,0,0\n",
+            "'Ashe' only among the rows, 'Ash' only",
+        ),
+        (",a,b,c\na,0,-1,1\nb,-1,0,0\nc,1,0,0\n", "'a' to 'b' has the negative weight -1"),
+        (",a,b,c\na,0,1,1\nb,1,0\nc,1,0,0\n", "a name and 3 cells"),
+        (",a,b,c\na,0,1,x\nb,1,0,0\nc,1,0,0\n", "holds numbers .got 'x' for 'a'"),
         (",a,a,c\na,0,1,1\na,1,0,0\nc,1,0,0\n", "a name of its own"),
-        ("0 1 2\n2 0 3\n1 2 0\n", "matrix or an edge list"),
+        ("0 1 2\n2 0 3\n1 2 0\n", "--columns"),
         (f"{BANNER} coordinate pattern general\n3 3 5\n1 2\n", "promises 5 entries"),
         (f"{BANNER} coordinate pattern general\n3 3 1\n0 2\n", "numbered from 1 to 3"),
         (f"{BANNER} coordinate pattern general\n3 3 1\n1 4\n", "numbered from 1 to 3"),
-        (f"{BANNER} coordinate pattern general\n3 3 2\n1 2\n1 x\n", "rows of numbers"),
+        (f"{BANNER} coordinate pattern general\n3 3 2\n1 2\n1 x\n", "could not convert string 'x'"),
         (f"{BANNER} coordinate pattern general\n1 2\n2 3\n", "size line"),
         (f"{BANNER} coordinate pattern symmetric\n2 3 1\n1 2\n", "should be square"),
     ],
