@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from conv_envs.jit import helper, index, kernel, unchecked
+from conv_envs.jit import helper, index, kernel
 from conv_envs.validation import InputError
 
 
@@ -26,7 +26,7 @@ def build(size: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np
     return offsets, neighbours
 
 
-@unchecked
+@kernel(checked=False)
 def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.ndarray) -> np.ndarray:
     """Deal both directions of each edge to blocks of rows, and return where the blocks are cut.
 
@@ -48,7 +48,7 @@ def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.nda
     return cuts[:-1]
 
 
-@unchecked
+@kernel(checked=False)
 def _unpack(keys: np.ndarray, cuts: np.ndarray, size: int, bits: int) -> np.ndarray:
     """Turn sorted keys into neighbours in place, without loops and repeats. Returns the offsets."""
     offsets = np.zeros(size + 1, np.int64)

@@ -1,9 +1,7 @@
 """The contract suite that every bundled learner passes, for anybody's learner."""
 
-import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, get_args
 
 from conv_agents.contract.bench import Bench, Factory

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from conv_envs.jit import helper, unchecked
+from conv_envs.jit import helper, kernel
 from conv_envs.network_files.source import check_nodes
-from conv_envs.prefetch import AHEAD, fetch
+from conv_envs.jit.prefetch import AHEAD, fetch
 
 _BLOCK = 2**17  # rows
 # A row of the hash table has 96 bits of hash, which stand for an id, and 32 for its number plus 1.
@@ -38,7 +38,7 @@ def number_texts(one: pl.Series, other: pl.Series) -> tuple[pl.Series, np.ndarra
     return pl.concat([one, other]).gather(firsts[:count]), ends
 
 
-@unchecked
+@kernel(checked=False)
 def _renumber(ends: np.ndarray, size: int) -> np.ndarray:
     numbers, ids = np.full(size, -1, np.int32), np.empty(size, np.int32)
     count = 0
@@ -52,7 +52,7 @@ def _renumber(ends: np.ndarray, size: int) -> np.ndarray:
     return ids[:count].copy()
 
 
-@unchecked
+@kernel(checked=False)
 def _look_up(
     hashes: np.ndarray,
     table: np.ndarray,
@@ -85,7 +85,7 @@ def _slot(table: np.ndarray, key: np.uint64, check: np.uint64) -> np.int64:
     return slot
 
 
-@unchecked
+@kernel(checked=False)
 def _rehash(table: np.ndarray, length: int) -> np.ndarray:
     larger = np.zeros((length, 2), np.uint64)
     for row in table:

@@ -7,7 +7,7 @@ import io
 import zlib
 from pathlib import Path
 
-from conv_envs.settings import GENERATORS
+from conv_envs.engine.settings import GENERATORS
 from conv_envs.validation import InputError, require_memory
 
 MAX_BYTES = 4 * 2**30  # after unpacking

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from conv_envs.jit import unchecked
+from conv_envs.jit import kernel
 from conv_envs.network_files.source import check_text
 from conv_envs.validation import InputError
 
@@ -96,7 +96,7 @@ def _separator(lines: list[str]) -> str:
     return " "
 
 
-@unchecked
+@kernel(checked=False)
 def _has_lone_cr(text: np.ndarray) -> bool:
     found = False
     for place in range(len(text) - 1):
@@ -104,7 +104,7 @@ def _has_lone_cr(text: np.ndarray) -> bool:
     return found
 
 
-@unchecked
+@kernel(checked=False)
 def _survey(text: np.ndarray, mark: np.uint8) -> tuple[int, bool, bool]:
     """The number of lines, whether to tidy them, and whether any cell is like 07 or +7.
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from conv_envs.generators import check_generator, degree_bound, generate
-from conv_envs.settings import GENERATORS
+from conv_envs.engine.settings import GENERATORS
 from conv_envs.validation import InputError
 
 
