@@ -21,7 +21,8 @@ from reference.support import (
 )
 
 from baselines.q_learning import QLearning
-from conv_agents import MultipleQ, TeacherStudent, hubs, teachers, train
+from conv_agents import MultipleQ, TeacherStudent, train
+from conv_agents.advice import hubs, teachers
 from conv_envs import InputError, LexiconGameEnv, NetworkCoordinationEnv, jit
 from conv_envs.network import Network
 
