@@ -4,84 +4,76 @@ Agents race. Each proposes a one-to-one lexicon with a confidence from a very he
 distribution, and keeps replacing its scores by their weighted mean over its neighbourhood. The
 boldest proposal so outweighs the rest that it crosses the narrowest bridge between communities.
 
-Rewards decide who races again. After every `period` passes through the concepts, an agent that is
-content falls back to the lowest confidence, and one that was disappointed proposes anew. Only a
-convention that disappoints nobody lasts.
+A close race is slow, so after each period an agent that is torn between two words draws a new
+confidence for the lexicon that it holds. Nobody puts forward any other, so a convention that
+everybody holds lasts. Only with `patience` do disappointed agents challenge it.
 """
 
-from typing import Any
-
 import numpy as np
-from pettingzoo import ParallelEnv
 
-from conv_agents.choice import any_allowed, best
-from conv_agents.learner import Learner, game_of
+from conv_agents.choice import best
+from conv_agents.disappointment import Disappointment
+from conv_agents.learner import Learner
 from conv_agents.parameters import ASPIRATION, TOLERANCE
 from conv_envs import lanes
-from conv_envs.chance import Seed, again, draw, uniform
-from conv_envs.jit import helper, per_agent, per_agent_with_scratch
+from conv_envs.chance import again, draw
+from conv_envs.jit import per_agent, per_agent_with_scratch
 from conv_envs.network import Network
 from conv_envs.observation import Observation
 from conv_envs.settings import Weight
 from conv_envs.validation import Count, Real
 
 # Confidences are 10 ** exponent. The ceiling leaves room in float32 for sums over 1e10 edges.
-LOWEST, HIGHEST = -36.0, 28.0
-# Silent neighbours count as zeros, and so drain the scores. They stop here, short of all ties.
-FAINTEST = float(np.finfo(np.float32).tiny)
+LOWEST_EXPONENT, HIGHEST_EXPONENT = -30.0, 28.0
+# No agent's best score falls below this, which even a timid proposal outweighs.
+FAINTEST = 1e-36
+# An agent is torn if a second word has more than this share of its best word's score.
+CLOSE = 0.01
 # What is published now shows in the observation after next.
 LAG = 2
 
 
 class Consensus(Learner):
-    """Averages heavy-tailed scores with its neighbours, and challenges what pays badly.
+    """Averages heavy-tailed scores with its neighbours, until the boldest proposal is everybody's.
 
-    A play disappoints if it pays more than `tolerance` (None: four deviations of the game's noise)
-    below `aspiration` (None: the agent's best reward so far). `patience` disappointments in the
-    second half of a period make an agent propose again; with None, rewards don't count. `spread` is
-    the mean number of decades in a confidence.
+    `spread` is the mean of a confidence's exponent, and `period` the passes through the concepts
+    between draws. Rewards count only with `patience`: an agent proposes other words after that many
+    plays in a period's second half paid more than `tolerance` (None: four deviations of the noise,
+    as it estimates them) below `aspiration` (None: its best reward so far).
     """
 
     needs = ("values",)
     publishes = "score"
-    changes_one_row = True  # except when it proposes
+    changes_one_row = True  # except at the end of a period
 
     spread: Weight = 5.0
     period: Count = 40
-    patience: Count | None = 3
+    patience: Count | None = None
     aspiration: Real | None = ASPIRATION
     tolerance: Weight | None = TOLERANCE
 
-    def __init__(self, env: ParallelEnv, seed: Seed = None, **parameters: Any) -> None:
-        super().__init__(env, seed, **parameters)
-        noise = getattr(game_of(env).settings, "noise", 0.0)
-        self._tolerance = 4 * noise if self.tolerance is None else self.tolerance
-
     def reset(self, network: Network) -> None:
         super().reset(network)
+        self._period_rounds = self.period * self.n_concepts
+        self._disappointment = None
+        if self.patience is not None:
+            self._disappointment = Disappointment(
+                self, self.patience, self.aspiration, self.tolerance
+            )
         self.scores = self.zeros(*self.shape)
-        self.lexicon = self.zeros(*self.shape[:2], dtype=np.int32)
-        self.disappointments = self.zeros(*self.shape[:2], dtype=np.int32)
-        aspiration = -np.inf if self.aspiration is None else self.aspiration
-        self.aspirations = np.full(self.n_agents, aspiration, np.float32)
-        _assign(self.n_agents, self.stream.tick(), self.scores, self.lexicon, self.disappointments)
-        self._propose(0)
+        self.lexicon = self._best_lexicon()
+        self._start_race(self._draw_confidences())
 
     def act(self, observation: Observation) -> np.ndarray:
+        concept, mask = observation.concept, observation.mask
         if self._rounds >= LAG:
-            _listen(
-                self.n_agents, self.scores, observation.concept, observation.values,
-                observation.own_weight,
-            )  # fmt: skip
+            _listen(self.n_agents, self.scores, concept, observation.values, observation.own_weight)
         if (self._rounds + 1) % self.n_concepts == 0:
-            _assign(
-                self.n_agents, self.stream.tick(), self.scores, self.lexicon, self.disappointments
-            )
+            previous, self.lexicon = self.lexicon, self._best_lexicon()
+            if self._disappointment is not None:
+                self._disappointment.forget(self.lexicon != previous)
         actions = np.empty(self.n_agents, np.int32)
-        _speak(
-            self.n_agents, self.stream.tick(), self.scores, self.lexicon, observation.concept,
-            observation.mask, actions,
-        )  # fmt: skip
+        _speak(self.n_agents, self.stream.tick(), self.scores, self.lexicon, concept, mask, actions)
         return actions
 
     def learn(
@@ -92,16 +84,16 @@ class Consensus(Learner):
         next_observation: Observation,
     ) -> None:
         self._rounds += 1
-        if self.patience is None:
+        if self._disappointment is None:
+            if self._period_is_over():
+                self._insist()
             return
-        period = self.period * self.n_concepts
-        _judge(
-            self.n_agents, observation.concept, rewards, next_observation.played,
-            self._rounds > period / 2, self.aspiration is None, self._tolerance, self.aspirations,
-            self.disappointments,
-        )  # fmt: skip
-        if self._rounds == period:
-            self._propose(self.patience)
+        self._disappointment.adapt(rewards, next_observation.played)
+        if self._rounds > self._period_rounds / 2:  # the first half is left to the race
+            self._disappointment.count(observation.concept, rewards, next_observation.played)
+        if self._period_is_over():
+            challengers = self._disappointment.revise(self.lexicon, self.stream.tick())
+            self._start_race(np.where(challengers[:, None], self._draw_confidences(), FAINTEST))
 
     def policy(self) -> np.ndarray:
         return self.lexicon.copy()
@@ -110,106 +102,92 @@ class Consensus(Learner):
         return self.scores
 
     def changed_rows(self, observation: Observation) -> np.ndarray | None:
-        return super().changed_rows(observation) if self._rounds else None
+        return None if self._period_is_over() else super().changed_rows(observation)
 
-    def _propose(self, patience: int) -> None:
+    def _period_is_over(self) -> bool:
+        return self._rounds % self._period_rounds == 0
+
+    def _best_lexicon(self) -> np.ndarray:
+        lexicon = np.empty(self.shape[:2], np.int32)
+        _assign(self.n_agents, self.stream.tick(), self.scores, lexicon)
+        return lexicon
+
+    def _draw_confidences(self) -> np.ndarray:
+        """One for each agent, as a column."""
+        exponents = LOWEST_EXPONENT + self.rng.exponential(self.spread, (self.n_agents, 1))
+        return (10 ** np.minimum(exponents, HIGHEST_EXPONENT)).astype(np.float32)
+
+    def _start_race(self, confidences: np.ndarray) -> None:
         self._rounds = 0
-        _propose(
-            self.n_agents, self.stream.tick(), patience, self.spread, self.disappointments,
-            self.lexicon, self.scores,
-        )  # fmt: skip
+        self.scores[:] = 0
+        np.put_along_axis(self.scores, self.lexicon[..., None], confidences[..., None], axis=2)
+
+    def _insist(self) -> None:
+        """A torn agent raises the scores of its own words to a new confidence."""
+        contenders = self.scores > CLOSE * self.scores.max(axis=2, keepdims=True)
+        torn = np.flatnonzero((contenders.sum(axis=2) > 1).any(axis=1))
+        own_words = torn[:, None], np.arange(self.n_concepts), self.lexicon[torn]
+        scores, confidences = self.scores[own_words], self._draw_confidences()[torn]
+        # A word without a score is a guess, which must not spread.
+        self.scores[own_words] = np.where(scores > 0, np.maximum(scores, confidences), 0)
 
 
 @per_agent
 def _listen(
-    first: int, last: int, scores: np.ndarray, concept: np.ndarray, values: np.ndarray,
+    first: int,
+    last: int,
+    scores: np.ndarray,
+    concept: np.ndarray,
+    values: np.ndarray,
     own_weight: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     """The weighted mean over the neighbourhood, with the weights of equation 4."""
     for i in range(first, last):
         row = scores[i, concept[i]]
-        if lanes.row_max(values[i]) + own_weight[i] * lanes.row_max(row) < FAINTEST:
-            continue
         for start in range(0, len(row), lanes.WIDTH):
             own = lanes.scale(lanes.load(row, start, 0), own_weight[i])
             lanes.store(row, start, lanes.add(own, lanes.load(values[i], start, 0)))
+        top = lanes.row_max(row)
+        # Silent neighbours count as zeros, and would drain the scores until all words tie.
+        if 0 < top < FAINTEST:
+            for start in range(0, len(row), lanes.WIDTH):
+                lanes.store(row, start, lanes.scale(lanes.load(row, start, 0), FAINTEST / top))
 
 
 @per_agent_with_scratch
-def _assign(
-    first: int, last: int, tick: int, scores: np.ndarray, lexicon: np.ndarray,
-    disappointments: np.ndarray,
-) -> None:  # fmt: skip
-    """A one-to-one lexicon: the surest concept takes its best word, then the next, and so on."""
+def _assign(first: int, last: int, tick: int, scores: np.ndarray, lexicon: np.ndarray) -> None:
+    """The surest concept takes its best word, then the next surest its best free word, and so on.
+
+    With fewer words than concepts, just so many concepts may take a word that is not free.
+    """
     _, n_concepts, n_words = scores.shape
     sureness, free = np.empty(n_concepts, np.float32), np.empty(n_words, np.int8)
     for i in range(first, last):
-        bits = draw(tick, i)
+        bits, homonyms_left = draw(tick, i), n_concepts - n_words
+        free[:] = 1
         for s in range(n_concepts):
             sureness[s] = lanes.row_max(scores[i, s])
-        for turn in range(n_concepts):
-            if turn % n_words == 0:  # with fewer words than concepts, words serve again
-                free[:] = 1
+        for _ in range(n_concepts):
             s, bits = best(sureness, None, bits), again(bits)
-            word, bits = best(scores[i, s], free, bits), again(bits)
-            if word != lexicon[i, s]:
-                disappointments[i, s] = 0
-            lexicon[i, s], free[word], sureness[s] = word, 0, -np.inf
+            if homonyms_left > 0:
+                word = best(scores[i, s], None, bits)
+                homonyms_left -= not free[word]
+            else:
+                word = best(scores[i, s], free, bits)
+            lexicon[i, s], free[word], sureness[s], bits = word, 0, -np.inf, again(bits)
 
 
 @per_agent
 def _speak(
-    first: int, last: int, tick: int, scores: np.ndarray, lexicon: np.ndarray, concept: np.ndarray,
-    mask: np.ndarray, actions: np.ndarray,
-) -> None:  # fmt: skip
+    first: int,
+    last: int,
+    tick: int,
+    scores: np.ndarray,
+    lexicon: np.ndarray,
+    concept: np.ndarray,
+    mask: np.ndarray,
+    actions: np.ndarray,
+) -> None:
     for i in range(first, last):
         word = lexicon[i, concept[i]]
         actions[i] = word if mask[i, word] else best(scores[i, concept[i]], mask[i], draw(tick, i))
-
-
-@per_agent
-def _judge(
-    first: int, last: int, concept: np.ndarray, rewards: np.ndarray, played: np.ndarray,
-    counts: bool, rising: bool, tolerance: float, aspirations: np.ndarray,
-    disappointments: np.ndarray,
-) -> None:  # fmt: skip
-    for i in range(first, last):
-        if played[i]:
-            if rising:
-                aspirations[i] = max(aspirations[i], rewards[i])
-            if counts and rewards[i] < aspirations[i] - tolerance:
-                disappointments[i, concept[i]] += 1
-
-
-@per_agent_with_scratch
-def _propose(
-    first: int, last: int, tick: int, patience: int, spread: float, disappointments: np.ndarray,
-    lexicon: np.ndarray, scores: np.ndarray,
-) -> None:  # fmt: skip
-    spare = np.empty(scores.shape[2], np.int8)
-    for i in range(first, last):
-        bits, exponent = draw(tick, i), LOWEST
-        if disappointments[i].sum() >= patience:
-            _revise(lexicon[i], disappointments[i], spare, again(bits))
-            exponent = min(LOWEST + 6 - spread * np.log(1 - uniform(bits)), HIGHEST)
-        scores[i], disappointments[i] = 0, 0
-        for s in range(lexicon.shape[1]):
-            scores[i, s, lexicon[i, s]] = 10.0**exponent
-
-
-@helper
-def _revise(
-    lexicon: np.ndarray, disappointments: np.ndarray, spare: np.ndarray, bits: np.uint64
-) -> None:
-    """Give each disappointing concept another word, from those that no content concept has."""
-    spare[:] = 1
-    for s in range(len(lexicon)):
-        if disappointments[s] == 0:
-            spare[lexicon[s]] = 0
-    for s in range(len(lexicon)):
-        if disappointments[s]:
-            old, bits = lexicon[s], again(bits)
-            was_spare, spare[old] = spare[old], 0
-            new = any_allowed(spare, bits)
-            if new >= 0:
-                lexicon[s], spare[new], spare[old] = new, 0, was_spare

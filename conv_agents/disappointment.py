@@ -1,0 +1,82 @@
+"""How rewards make a `Consensus` agent with `patience` challenge a convention."""
+
+import numpy as np
+
+from conv_agents.choice import any_allowed
+from conv_agents.learner import Learner
+from conv_envs.chance import again, draw
+from conv_envs.jit import per_agent_with_scratch
+
+# Gaussian noise alone falls this many deviations short in about one play of 30,000.
+DEVIATIONS = 4
+
+
+class Disappointment:
+    """Counts, for each agent and concept, the plays that paid less than the agent hoped."""
+
+    def __init__(
+        self, learner: Learner, patience: int, aspiration: float | None, tolerance: float | None
+    ) -> None:
+        n_agents, n_concepts, self._n_words = learner.shape
+        self._patience, self._tolerance = patience, tolerance
+        self._hopes_for_its_best = aspiration is None
+        self._aspirations = np.full(
+            n_agents, -np.inf if aspiration is None else aspiration, np.float32
+        )
+        self._windfalls = learner.zeros(n_agents, dtype=np.int64)
+        self._squared_windfalls = learner.zeros(n_agents, dtype=np.float64)
+        self.counts = learner.zeros(n_agents, n_concepts, dtype=np.int32)
+
+    def adapt(self, rewards: np.ndarray, played: np.ndarray) -> None:
+        """Learn what to hope for, and how noisy rewards are."""
+        if self._hopes_for_its_best:
+            np.maximum(self._aspirations, rewards, out=self._aspirations, where=played)
+        elif self._tolerance is None:
+            windfall = np.maximum(rewards - self._aspirations, 0, dtype=np.float64) * played
+            self._windfalls += windfall > 0
+            self._squared_windfalls += windfall**2
+
+    def noise(self) -> np.ndarray:
+        """Each agent's estimate of the noise's deviation, from the rewards above its aspiration.
+
+        Those below it would mix the noise with real failures.
+        """
+        return np.sqrt(self._squared_windfalls / np.maximum(self._windfalls, 1))
+
+    def count(self, concept: np.ndarray, rewards: np.ndarray, played: np.ndarray) -> None:
+        tolerance = DEVIATIONS * self.noise() if self._tolerance is None else self._tolerance
+        disappointed = np.flatnonzero(played & (rewards < self._aspirations - tolerance))
+        self.counts[disappointed, concept[disappointed]] += 1
+
+    def forget(self, changed: np.ndarray) -> None:
+        """A new word is not to blame for the old one's failures."""
+        self.counts[changed] = 0
+
+    def revise(self, lexicon: np.ndarray, tick: int) -> np.ndarray:
+        """Revise the lexicons of the agents that are out of patience, and mark those agents."""
+        challengers = self.counts.sum(axis=1) >= self._patience
+        failing = (self.counts > 0) & challengers[:, None]
+        _revise(len(lexicon), tick, self._n_words, failing, lexicon)
+        self.counts[:] = 0
+        return challengers
+
+
+@per_agent_with_scratch
+def _revise(
+    first: int, last: int, tick: int, n_words: int, failing: np.ndarray, lexicon: np.ndarray
+) -> None:
+    """Give each failing concept another word, from those that no content concept has."""
+    spare = np.empty(n_words, np.int8)
+    for i in range(first, last):
+        bits, words = draw(tick, i), lexicon[i]
+        spare[:] = 1
+        for s in range(len(words)):
+            if not failing[i, s]:
+                spare[words[s]] = 0
+        for s in range(len(words)):
+            if failing[i, s]:
+                old, bits = words[s], again(bits)
+                was_spare, spare[old] = spare[old], 0
+                new = any_allowed(spare, bits)
+                if new >= 0:
+                    words[s], spare[new], spare[old] = new, 0, was_spare
