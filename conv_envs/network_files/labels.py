@@ -1,6 +1,6 @@
 """Labels for nodes that a file only numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +34,11 @@ class _OnDemand(Sequence[str]):
         node = range(len(self))[node]
         side = "" if self.on_right is None else "right:" if self.on_right[node] else "left:"
         return self.names.get(node) or f"{side}{self.numbers[node]}"
+
+    def __iter__(self) -> Iterator[str]:
+        if self.on_right is None and not self.names:  # several times faster
+            return map(str, self.numbers)
+        return super().__iter__()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, list | _OnDemand) and list(self) == list(other)
