@@ -114,7 +114,8 @@ class Measurement:
 
     def result(self, seconds: float, learned: dict[str, float], seed: int | None = None) -> Result:
         core, challenge = self._core, self._challenge
-        has_specificity, began = len(self._specificity) > 0, core.commitment.since is not None
+        has_specificity, since = len(self._specificity) > 0, core.commitment.since
+        began = since is not None
         return Result(
             game=core.settings.game,
             observed=core.settings.observe,
@@ -127,7 +128,7 @@ class Measurement:
             convention=self._in_words(self._leader, self._policies).convention,
             measured_agents=int(core.measured.sum()),
             local=metrics.local_conventions(core.network, self._final_choices(), core.measured),
-            committed_at=core.commitment.since,
+            committed_at=since,
             t_takeover=challenge.t_takeover,
             plays=core.n_agents * core.round,
             seconds=seconds,
@@ -143,12 +144,17 @@ class Measurement:
             hidden_by_exploration=self._hidden_by_exploration(),
             convention_stood=challenge.convention_stood if began else None,
             committed_won=challenge.won if began else None,
+            takeover_limit=None if since is None else self._takeover_limit(since),
+            planned_limit=self._limit,
             measured_on=self._measured_on,
             hold=self._hold,
             settings=core.described_settings(),
             network_name=core.network_name,
             seed=seed,
         )
+
+    def _takeover_limit(self, since: int) -> int:
+        return self._limit if self._challenge.won else min(self._limit, self.units - since)
 
     def _follow(self, time: int, leader: Leader) -> None:
         """Update the crossings, and count the changes of leader."""

@@ -188,5 +188,9 @@ class _Recording(Measurement):
         return replace(
             self.result(self._seconds, {}),
             limit=min(self._limit, max(self.units - self._hold, 0)),
+            planned_limit=None,
             plays=self._core.n_agents * self.rounds,
         )
+
+    def _takeover_limit(self, since: int) -> int:
+        return min(self._limit, max(self.units - since - self._hold, 0))

@@ -50,11 +50,13 @@ class Result:
     hidden_by_exploration: bool = False  # policies agreed, and only exploration kept adoption down
     convention_stood: bool | None = None  # another one, when the committed agents began
     committed_won: bool | None = None  # 90% of the rest came to hold their choice
+    takeover_limit: int | None = None  # the time from `committed_at` in which that could count
 
     # How the run was made. Times are comparable only where these are alike.
     measured_on: Measure = "actions"  # what adoption is a share of
     evaluated: bool = False  # a fixed policy played, so the times are not those of learning
     hold: int = 50
+    planned_limit: int | None = None  # `train`'s, which a wrapper may cut; None from a Recorder
     settings: dict[str, Any] = field(default_factory=dict)  # the game's; a given network is loaded
     network_name: str = ""  # the path of a network file, or the name of a graph
     seed: int | None = None  # replays the run; None from a Recorder

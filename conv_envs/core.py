@@ -15,6 +15,7 @@ from conv_envs.commitment import Commitment
 from conv_envs.jit import unchecked
 from conv_envs.metrics import Leader
 from conv_envs.network import Network
+from conv_envs.network_files import load_network
 from conv_envs.observation import Layout, Observation, constant
 from conv_envs.settings import GENERATORS, GameSettings
 from conv_envs.validation import InputError, require_memory
@@ -269,8 +270,6 @@ def _given_network(settings: GameSettings) -> Network | None:
     elif hasattr(source, "edges"):
         network = Network.from_networkx(source)
     else:
-        from conv_envs.network_files import load_network
-
         network = load_network(source, settings.columns)
     if network.n_edges == 0:
         raise InputError("network is empty: it should have at least one edge between two agents")

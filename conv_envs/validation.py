@@ -11,7 +11,7 @@ from conv_envs.memory import memory_limit
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause and what is allowed."""
+    """Bad input. The message names the cause and what is allowed."""
 
 
 def _not_a_flag(value: Any) -> Any:

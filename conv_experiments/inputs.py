@@ -59,8 +59,16 @@ class Inputs:
         key = network, columns
         if key not in self._networks:
             is_file = isinstance(network, str | PurePath)
-            self._networks[key] = self._file(network, columns) if is_file else _graph(network)
+            self._networks[key] = self._file(network, columns) if is_file else self._graph(network)
         return self._networks[key]
+
+    def _graph(self, graph: Any) -> FoundNetwork:
+        from conv_envs.network import Network
+
+        network = graph if isinstance(graph, Network) else Network.from_networkx(graph)
+        if network.unused and network.report:
+            self.note(network.report)
+        return _fixed(network, getattr(graph, "name", ""))
 
     def _file(self, name: str | PurePath, columns: tuple[str | int, ...] | None) -> FoundNetwork:
         from conv_envs.network_files import read_network
@@ -77,13 +85,6 @@ class Inputs:
 def _refuse_escapes(path: object) -> None:
     if set(str(path).rstrip()) & set("\a\b\t\n\v\f\r"):
         raise InputError(f"a backslash in {str(path)!r} was read as an escape. {BACKSLASH_HINT}")
-
-
-def _graph(graph: Any) -> FoundNetwork:
-    from conv_envs.network import Network
-
-    network = graph if isinstance(graph, Network) else Network.from_networkx(graph)
-    return _fixed(network, getattr(graph, "name", ""))
 
 
 def _fixed(network: "Network", name: str) -> FoundNetwork:

@@ -15,7 +15,7 @@ from baselines.q_learning import QLearning
 from conv_agents import Recorder, evaluate, train
 from conv_envs import InputError, LexiconGameEnv, NetworkCoordinationEnv
 from conv_experiments import save_results
-from conv_experiments.report import write_report
+from conv_experiments.report import summarise, write_report
 
 WORDS = np.array([2, 0, 1])
 
@@ -151,7 +151,9 @@ def test_a_recorder_agrees_with_train(game, adoption):
     recorder = Recorder(env, greedy, **options)
     trained = train(recorder, Watched(env), 1, **options)
     assert trained.converged
-    assert numbers(recorder.result()) | {"limit": 400, "seed": 1} == numbers(trained)
+    assert numbers(recorder.result()) | {"limit": 400, "planned_limit": 400, "seed": 1} == numbers(
+        trained
+    )
 
 
 def agreeing_after_a_round():
@@ -316,3 +318,26 @@ def test_a_recording_shorter_than_its_hold_has_a_history_but_no_time(tmp_path):
     assert len(recorder.result().history.time) == 10
     with pytest.raises(InputError, match="hold"):
         save_results(tmp_path, "short", [recorder.finish()])
+
+
+def test_a_recording_knows_how_long_committed_agents_were_watched(tmp_path):
+    env = coordination(committed_share=0.1, committed_from=10, committed_choice=[1])
+    recorder, steps = Recorder(env, hold=4), count()
+    play(recorder, lambda seen: np.arange(10) % 2 * (next(steps) == 0), 30)
+    result = recorder.finish()
+    assert (result.convention_stood, result.t_takeover, result.takeover_limit) == (True, None, 16)
+    save_results(tmp_path, "recorded", [result], seeds=[0])
+    assert summarise(tmp_path)["takeover_restricted_mean"].to_list() == [16]
+
+
+def test_runs_that_a_wrapper_cut_short_share_a_cell_with_those_that_converged(tmp_path):
+    class Impatient(BaseParallelWrapper):
+        def step(self, actions):
+            *first, truncated, infos = super().step(actions)
+            return *first, dict.fromkeys(truncated, self.unwrapped.core.round == 6), infos
+
+    env = Impatient(coordination())
+    for seed in range(12):
+        save_results(tmp_path, "cut", [train(env, QLearning(env), seed, limit=99, hold=2)])
+    (cell,) = summarise(tmp_path).iter_rows(named=True)
+    assert 0 < cell["converged"] < cell["runs"] == 12

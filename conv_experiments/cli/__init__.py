@@ -3,7 +3,9 @@
 import atexit
 import gc
 import io
+import re
 import sys
+import warnings
 from typing import Any, NoReturn
 
 import click
@@ -18,7 +20,9 @@ class _OneLineErrors(click.Group):
     def main(self, *args: Any, **keywords: Any) -> Any:
         keywords["standalone_mode"] = False
         try:
-            sys.exit(super().main(*args, **keywords))
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_as_note
+                sys.exit(super().main(*args, **keywords))
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(2)
@@ -40,8 +44,14 @@ class _OneLineErrors(click.Group):
             _stop("Interrupted.", 130)
 
 
+def _show_as_note(message: Warning | str, *place: Any, **more: Any) -> None:
+    click.echo(printable(f"Warning: {message}"), err=True)
+
+
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(printable(" ".join(line.strip() for line in message.splitlines())), err=True)
+    """One line, but for the indented rows of a file that some refusals show below it."""
+    lines = re.sub(r"\n(?!  )", " ", message).split("\n")
+    click.echo("\n".join(map(printable, lines)), err=True)
     sys.exit(status)
 
 

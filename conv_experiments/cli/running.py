@@ -157,7 +157,7 @@ def _play(
             within_run=latest.status if backlog.left == 1 else None,
             name_failures=planned.cell.planned > 1,
         )
-    return sorted(records), tally
+    return sorted(records, key=lambda record: record.run), tally
 
 
 class _Latest:

@@ -53,8 +53,10 @@ def sweep(
 def report(folder: Path) -> None:
     """Write report.html, tables and figures for the runs in a folder."""
     from conv_experiments.report import write_report
+    from conv_experiments.reproduce import reproduced_paper, write_reproduction
 
-    click.echo(printable(str(write_report(folder))))
+    paper = reproduced_paper(folder)
+    click.echo(printable(str(write_reproduction(paper, folder) if paper else write_report(folder))))
 
 
 @click.command()

@@ -66,8 +66,8 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
 
 
 def run_as_json(record: Record) -> dict[str, Any]:
-    values = record._asdict() | {"learned": json.loads(record.learned)}
-    del values["history"], values["version"]
+    values = record.values() | {"learned": json.loads(record.learned)}
+    del values["version"]
     return values | {name: numbers(values[name]) for name in ("convention", "largest_groups")}
 
 

@@ -26,7 +26,6 @@ from conv_experiments.store import Cell, Results
 from conv_experiments.store.reading import SPOKEN_COLUMNS
 
 MAX_HISTORIES = 1000  # more would not move a mean curve by the width of its line
-FIRST_RULES = 1  # under which committed agents had only what was left of the limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +100,7 @@ class Sample:
     def takeover(self) -> Times:
         """Counted from when the committed agents began, in runs where another convention stood."""
         runs = self.runs.filter("convention_stood")
-        # A recording, which has no seed, ends when its trainer stops.
-        cut_short = runs["seed"].is_null() | (self.cell.identity.get("rules") == FIRST_RULES)
-        limits = (runs["limit"] - runs["committed_at"] * cut_short).clip(0)
-        return Times.of(runs["t_takeover"].to_numpy(), limits.to_numpy())
+        return Times.of(runs["t_takeover"].to_numpy(), runs["takeover_limit"].to_numpy())
 
     @cached_property
     def unopposed(self) -> pl.DataFrame:

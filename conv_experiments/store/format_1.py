@@ -117,12 +117,14 @@ def _derived(values: dict[str, Any], cell: Cell) -> dict[str, Any]:
     if type(derived["hold"]) is not int:  # save_results took any value
         derived["hold"] = None
     if "results" not in cell.identity:
-        derived["evaluated"] = False
+        derived |= {"evaluated": False, "planned_limit": values["limit"]}
     void = []
-    if cell.game == "coordination" and values["t90"] == 0:  # nobody had been paid yet
+    if derived["measured_on"] == "actions" and values["t90"] == 0:  # nobody had been paid yet
         derived["agreed_at_start"] = True
         void += ["t80", "t90"]
     if values["committed_at"] is not None:
+        # They had only what was left of the limit.
+        derived["takeover_limit"] = max(values["limit"] - values["committed_at"], 0)
         derived["committed_won"] = values["t_takeover"] is not None
         derived["convention_stood"] = stood = _convention_stood(values, cell)
         if stood is False and values["t_takeover"] is not None:

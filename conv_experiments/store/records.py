@@ -81,14 +81,8 @@ class Record(SimpleNamespace):
             learned=json.loads(self.learned),
         )
 
-    def _asdict(self) -> dict[str, Any]:
-        return dict(vars(self))
-
     def _replace(self, **changes: Any) -> Self:
         return type(self)(**vars(self) | changes)
-
-    def __lt__(self, other: Self) -> bool:
-        return bool(self.run < other.run)
 
 
 class Failure(NamedTuple):

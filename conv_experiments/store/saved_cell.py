@@ -40,10 +40,10 @@ def _cell_of(
     label: str, result: Result, given: Mapping[str, Any], inputs: Inputs, trust: bool = False
 ) -> Cell:
     """Describe a result as a sweep would. With `trust`, what is `given` beats what it knows."""
-    # A Recorder's limit is only how long its trainer went on, so it sets no run apart.
-    recorded = result.seed is None
+    # Where a trainer or a wrapper ended the run, its own limit must not set it apart.
+    recorded = result.planned_limit is None
     known = result.settings | {"observe": result.observed}
-    known |= {name: getattr(result, name) for name in RUN_OPTIONS}
+    known |= {name: getattr(result, name) for name in RUN_OPTIONS} | {"limit": result.planned_limit}
     values = known | dict(given) if trust else dict(given) | known
     options = {name: values[name] for name in RUN_OPTIONS} | ({"limit": None} if recorded else {})
 
@@ -51,7 +51,7 @@ def _cell_of(
     of_game = {name: value for name, value in values.items() if name in model.model_fields}
     checked = check(model, of_game)
     network = inputs.network(checked.network, checked.columns)
-    applied = applied_settings(checked, None if recorded else result.limit) | network.settings
+    applied = applied_settings(checked, result.planned_limit) | network.settings
     if network.hash:
         applied["columns"] = checked.columns
         if result.network_name and checked.network is result.settings.get("network"):

@@ -83,3 +83,16 @@ def test_overturning_a_convention_is_a_takeover_and_a_switch(run):
     assert "Committed choice" not in lines
     assert lines["Switches (median)"].startswith("1 change(s) of leader")
     assert all(each["switches"] >= 1 for each in data["runs"])
+
+
+def test_a_refused_table_is_shown_row_by_row(convzoo, here):
+    (here / "log.txt").write_text("5 1 2 x\n9 2 3 y\n")
+    lines = convzoo("network log.txt", status=2).stderr.splitlines()
+    assert [line.split() for line in lines[-2:]] == [["5", "1", "2", "x"], ["9", "2", "3", "y"]]
+
+
+def test_a_reproductions_folder_is_reported_as_one(convzoo, here):
+    convzoo("reproduce gist --only sign --runs 1 --jobs 1 --out paper")
+    (here / "paper" / "claims.csv").unlink()
+    convzoo("report paper")
+    assert (here / "paper" / "claims.csv").exists()

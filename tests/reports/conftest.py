@@ -40,6 +40,8 @@ def made_up_run(t90, limit=100, game="coordination", **changes):
         measured_on=SETTINGS[game].measures[0],
         settings=dict(SETTINGS[game]()),
         seed=0,
+        planned_limit=limit,
+        takeover_limit=limit if "committed_at" in changes else None,
     )
     return replace(result, **changes)
 

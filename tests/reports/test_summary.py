@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from conv_envs import RULES_VERSION
 from conv_experiments.report import compare, summarise
 from conv_experiments.store import load, save_results
 
@@ -34,15 +33,11 @@ def test_superseded_cells_are_left_out(folder, folder_at):
     assert summarise(folder.path).select("alpha", "t90_median").rows() == [(0.2, 9)]
 
 
-@pytest.mark.parametrize(
-    ("rules", "seed", "limit"),
-    [(RULES_VERSION, 0, 100), (1, 0, 60), (RULES_VERSION, None, 60)],
-    ids=["trained", "under the first rules", "recorded"],
-)
-def test_takeover_is_censored_at_the_time_that_was_watched(folder, run, rules, seed, limit):
-    began = {"committed_at": 40, "convention_stood": True, "seed": seed}
+@pytest.mark.parametrize("limit", [100, 60])
+def test_takeover_is_censored_at_the_time_that_was_watched(folder, run, limit):
+    began = {"committed_at": 40, "convention_stood": True, "takeover_limit": limit}
     runs = [run(5, t_takeover=time, **began) for time in (10, 20, None)]
-    row = summarise(folder.add([*runs, None], identity={"rules": rules}).path).row(0, named=True)
+    row = summarise(folder.add([*runs, None]).path).row(0, named=True)
     assert (row["committed_runs"], row["takeover_median"]) == (3, 20)
     assert row["takeover_share"] == pytest.approx(2 / 3)
     assert row["takeover_restricted_mean"] == pytest.approx((10 + 20 + limit) / 3)
