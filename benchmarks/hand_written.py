@@ -5,6 +5,7 @@ random numbers, no index checks, and only the one neighbourhood sum that the lea
 measures efficacy and adoption after each episode, as `train` does.
 """
 
+# ruff: noqa: NPY002 (inside Numba, these draw from its own generator)
 import numba
 import numpy as np
 

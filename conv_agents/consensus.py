@@ -11,16 +11,16 @@ everybody holds lasts. Only with `patience` do disappointed agents challenge it.
 
 import numpy as np
 
-from conv_agents.choice import best
 from conv_agents.disappointment import Disappointment
-from conv_agents.learner import Learner
-from conv_agents.parameters import ASPIRATION, TOLERANCE
-from conv_envs import lanes
-from conv_envs.chance import again, draw
-from conv_envs.jit import per_agent, per_agent_with_scratch
+from conv_agents.protocol.choice import best
+from conv_agents.protocol.learner import Learner
+from conv_agents.protocol.parameters import unless_the_game_says
+from conv_envs.engine.observation import Observation
+from conv_envs.engine.settings import Weight
+from conv_envs.jit import per_agent
+from conv_envs.jit.rows import highest
 from conv_envs.network import Network
-from conv_envs.observation import Observation
-from conv_envs.settings import Weight
+from conv_envs.rng import draw, next_bits
 from conv_envs.validation import Count, Real
 
 # Confidences are 10 ** exponent. The ceiling leaves room in float32 for sums over 1e10 edges.
@@ -49,8 +49,8 @@ class Consensus(Learner):
     spread: Weight = 5.0
     period: Count = 40
     patience: Count | None = None
-    aspiration: Real | None = ASPIRATION
-    tolerance: Weight | None = TOLERANCE
+    aspiration: Real | None = unless_the_game_says(None)
+    tolerance: Weight | None = unless_the_game_says(0.0)
 
     def reset(self, network: Network) -> None:
         super().reset(network)
@@ -61,19 +61,21 @@ class Consensus(Learner):
                 self, self.patience, self.aspiration, self.tolerance
             )
         self.scores = self.zeros(*self.shape)
+        self._sureness = self.zeros(self.n_agents, self.n_concepts)
+        self._free = self.zeros(self.n_agents, self.n_actions, dtype=np.int8)
         self.lexicon = self._best_lexicon()
         self._start_race(self._draw_confidences())
 
     def act(self, observation: Observation) -> np.ndarray:
         concept, mask = observation.concept, observation.mask
         if self._rounds >= LAG:
-            _listen(self.n_agents, self.scores, concept, observation.values, observation.own_weight)
+            self._listen(concept, observation.values, observation.own_weight)
         if (self._rounds + 1) % self.n_concepts == 0:
             previous, self.lexicon = self.lexicon, self._best_lexicon()
             if self._disappointment is not None:
                 self._disappointment.forget(self.lexicon != previous)
         actions = np.empty(self.n_agents, np.int32)
-        _speak(self.n_agents, self.stream.tick(), self.scores, self.lexicon, concept, mask, actions)
+        self._speak(self.stream.tick(), concept, mask, actions)
         return actions
 
     def learn(
@@ -92,7 +94,8 @@ class Consensus(Learner):
         if self._rounds > self._period_rounds / 2:  # the first half is left to the race
             self._disappointment.count(observation.concept, rewards, next_observation.played)
         if self._period_is_over():
-            challengers = self._disappointment.revise(self.lexicon, self.stream.tick())
+            tick = self.stream.tick()
+            self.lexicon, challengers = self._disappointment.revised(self.lexicon, tick)
             self._start_race(np.where(challengers[:, None], self._draw_confidences(), FAINTEST))
 
     def policy(self) -> np.ndarray:
@@ -109,7 +112,7 @@ class Consensus(Learner):
 
     def _best_lexicon(self) -> np.ndarray:
         lexicon = np.empty(self.shape[:2], np.int32)
-        _assign(self.n_agents, self.stream.tick(), self.scores, lexicon)
+        self._assign(self.stream.tick(), lexicon)
         return lexicon
 
     def _draw_confidences(self) -> np.ndarray:
@@ -131,63 +134,44 @@ class Consensus(Learner):
         # A word without a score is a guess, which must not spread.
         self.scores[own_words] = np.where(scores > 0, np.maximum(scores, confidences), 0)
 
-
-@per_agent
-def _listen(
-    first: int,
-    last: int,
-    scores: np.ndarray,
-    concept: np.ndarray,
-    values: np.ndarray,
-    own_weight: np.ndarray,
-) -> None:
-    """The weighted mean over the neighbourhood, with the weights of equation 4."""
-    for i in range(first, last):
-        row = scores[i, concept[i]]
-        for start in range(0, len(row), lanes.WIDTH):
-            own = lanes.scale(lanes.load(row, start, 0), own_weight[i])
-            lanes.store(row, start, lanes.add(own, lanes.load(values[i], start, 0)))
-        top = lanes.row_max(row)
+    @per_agent
+    def _listen(
+        self, i: int, concept: np.ndarray, values: np.ndarray, own_weight: np.ndarray
+    ) -> None:
+        """The weighted mean over the neighbourhood, with the weights of equation 4."""
+        scores = self.scores[i, concept[i]]
+        for word in range(len(scores)):
+            scores[word] = own_weight[i] * scores[word] + values[i, word]
+        top = highest(scores, None)
         # Silent neighbours count as zeros, and would drain the scores until all words tie.
         if 0 < top < FAINTEST:
-            for start in range(0, len(row), lanes.WIDTH):
-                lanes.store(row, start, lanes.scale(lanes.load(row, start, 0), FAINTEST / top))
+            for word in range(len(scores)):
+                scores[word] *= np.float32(FAINTEST / top)
 
+    @per_agent
+    def _assign(self, i: int, tick: int, lexicon: np.ndarray) -> None:
+        """The surest concept takes its best word, the next surest its best free word, and so on.
 
-@per_agent_with_scratch
-def _assign(first: int, last: int, tick: int, scores: np.ndarray, lexicon: np.ndarray) -> None:
-    """The surest concept takes its best word, then the next surest its best free word, and so on.
-
-    With fewer words than concepts, just so many concepts may take a word that is not free.
-    """
-    _, n_concepts, n_words = scores.shape
-    sureness, free = np.empty(n_concepts, np.float32), np.empty(n_words, np.int8)
-    for i in range(first, last):
-        bits, homonyms_left = draw(tick, i), n_concepts - n_words
+        With fewer words than concepts, just so many concepts may take a word that is not free.
+        """
+        scores, sureness, free = self.scores[i], self._sureness[i], self._free[i]
+        bits, homonyms_left = draw(tick, i), self.n_concepts - self.n_actions
         free[:] = 1
-        for s in range(n_concepts):
-            sureness[s] = lanes.row_max(scores[i, s])
-        for _ in range(n_concepts):
-            s, bits = best(sureness, None, bits), again(bits)
+        for s in range(self.n_concepts):
+            sureness[s] = highest(scores[s], None)
+        for _ in range(self.n_concepts):
+            s, bits = best(sureness, None, bits), next_bits(bits)
             if homonyms_left > 0:
-                word = best(scores[i, s], None, bits)
+                word = best(scores[s], None, bits)
                 homonyms_left -= not free[word]
             else:
-                word = best(scores[i, s], free, bits)
-            lexicon[i, s], free[word], sureness[s], bits = word, 0, -np.inf, again(bits)
+                word = best(scores[s], free, bits)
+            lexicon[i, s], free[word], sureness[s], bits = word, 0, -np.inf, next_bits(bits)
 
-
-@per_agent
-def _speak(
-    first: int,
-    last: int,
-    tick: int,
-    scores: np.ndarray,
-    lexicon: np.ndarray,
-    concept: np.ndarray,
-    mask: np.ndarray,
-    actions: np.ndarray,
-) -> None:
-    for i in range(first, last):
-        word = lexicon[i, concept[i]]
-        actions[i] = word if mask[i, word] else best(scores[i, concept[i]], mask[i], draw(tick, i))
+    @per_agent
+    def _speak(
+        self, i: int, tick: int, concept: np.ndarray, mask: np.ndarray, actions: np.ndarray
+    ) -> None:
+        s = concept[i]
+        word = self.lexicon[i, s]
+        actions[i] = word if mask[i, word] else best(self.scores[i, s], mask[i], draw(tick, i))

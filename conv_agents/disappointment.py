@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from conv_agents.choice import any_allowed
-from conv_agents.learner import Learner
-from conv_envs.chance import again, draw
-from conv_envs.jit import per_agent_with_scratch
+from conv_agents.protocol.choice import any_allowed
+from conv_agents.protocol.learner import Learner
+from conv_envs.jit import per_agent
+from conv_envs.rng import draw, next_bits
 
 # Gaussian noise alone falls this many deviations short in about one play of 30,000.
 DEVIATIONS = 4
@@ -17,7 +17,8 @@ class Disappointment:
     def __init__(
         self, learner: Learner, patience: int, aspiration: float | None, tolerance: float | None
     ) -> None:
-        n_agents, n_concepts, self._n_words = learner.shape
+        n_agents, n_concepts, n_words = learner.shape
+        self.n_agents, self._spare = n_agents, learner.zeros(n_agents, n_words, dtype=np.int8)
         self._patience, self._tolerance = patience, tolerance
         self._hopes_for_its_best = aspiration is None
         self._aspirations = np.full(
@@ -52,30 +53,26 @@ class Disappointment:
         """A new word is not to blame for the old one's failures."""
         self.counts[changed] = 0
 
-    def revise(self, lexicon: np.ndarray, tick: int) -> np.ndarray:
-        """Revise the lexicons of the agents that are out of patience, and mark those agents."""
+    def revised(self, lexicon: np.ndarray, tick: int) -> tuple[np.ndarray, np.ndarray]:
+        """New lexicons for the agents that are out of patience, and a mark for those agents."""
+        lexicon = lexicon.copy()
         challengers = self.counts.sum(axis=1) >= self._patience
         failing = (self.counts > 0) & challengers[:, None]
-        _revise(len(lexicon), tick, self._n_words, failing, lexicon)
+        self._revise(tick, failing, lexicon)
         self.counts[:] = 0
-        return challengers
+        return lexicon, challengers
 
-
-@per_agent_with_scratch
-def _revise(
-    first: int, last: int, tick: int, n_words: int, failing: np.ndarray, lexicon: np.ndarray
-) -> None:
-    """Give each failing concept another word, from those that no content concept has."""
-    spare = np.empty(n_words, np.int8)
-    for i in range(first, last):
-        bits, words = draw(tick, i), lexicon[i]
+    @per_agent
+    def _revise(self, i: int, tick: int, failing: np.ndarray, lexicon: np.ndarray) -> None:
+        """Give each failing concept another word, from those that no content concept has."""
+        bits, words, spare = draw(tick, i), lexicon[i], self._spare[i]
         spare[:] = 1
         for s in range(len(words)):
             if not failing[i, s]:
                 spare[words[s]] = 0
         for s in range(len(words)):
             if failing[i, s]:
-                old, bits = words[s], again(bits)
+                old, bits = words[s], next_bits(bits)
                 was_spare, spare[old] = spare[old], 0
                 new = any_allowed(spare, bits)
                 if new >= 0:

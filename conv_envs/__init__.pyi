@@ -1,5 +1,7 @@
 from .coordination import NetworkCoordinationEnv as NetworkCoordinationEnv
 from .engine.action_rules import ActionRules as ActionRules
+from .engine.contract import ContractError as ContractError
+from .engine.game_checks import check_game as check_game
 from .engine.observation import Observation as Observation
 from .engine.parallel_env import GameEnv as GameEnv
 from .engine.rules import Rules as Rules
@@ -13,5 +15,3 @@ from .network_files import load_network as load_network
 from .network_files import read_network as read_network
 from .validation import InputError as InputError
 from .version import RULES_VERSION as RULES_VERSION
-from .engine.contract import ContractError as ContractError
-from .engine.game_checks import check_game as check_game

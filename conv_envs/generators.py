@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
+from conv_envs.engine.settings import GENERATORS
 from conv_envs.jit import helper, kernel
 from conv_envs.network import Network
-from conv_envs.engine.settings import GENERATORS
 from conv_envs.validation import InputError, require_memory, unknown
 
 _BYTES_PER_EDGE = 48  # at the peak of building

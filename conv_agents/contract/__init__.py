@@ -38,7 +38,9 @@ def check_learner(
         learner = as_learner(learner)
         _require_declarations(learner)
     build = partial(learner, **(parameters or {}))
-    benches = [Bench(build, find_game(game), (settings or {}).get(game, {})) for game in game_names()]
+    benches = [
+        Bench(build, find_game(game), (settings or {}).get(game, {})) for game in game_names()
+    ]
     failures: dict[tuple[str, str], str] = {}
     passed, cause, name = [], None, ""
     for bench, sample in _suited(benches, getattr(learner, "suits", None), failures):
@@ -59,7 +61,9 @@ def check_learner(
 
 
 def _suited(
-    benches: list[Bench], suits: Callable[[GameSpec], bool] | None, failures: dict[tuple[str, str], str]
+    benches: list[Bench],
+    suits: Callable[[GameSpec], bool] | None,
+    failures: dict[tuple[str, str], str],
 ) -> Iterator[tuple[Bench, Learner]]:
     """The games that it plays. A function declares none, so there a refusal decides."""
     refusals = []
@@ -76,7 +80,9 @@ def _suited(
             raise InputError(f"the function should return a Learner (got {sample!r:.60})")
         if not hasattr(sample, "parameters"):
             advice = "call super().__init__(env, seed, **parameters) first in __init__"
-            raise ContractError(type(sample).__name__, {(bench.game.name, "refusals"): advice}, "learner")
+            raise ContractError(
+                type(sample).__name__, {(bench.game.name, "refusals"): advice}, "learner"
+            )
         if sample.suits(bench.game):
             bench.needs = sample.needs
             yield bench, sample
@@ -104,4 +110,6 @@ def _require_declarations(learner: type[Learner]) -> None:
             f"`publishes` should be None or a kind, such as 'Q' (got {learner.publishes})"
         )
     if advice:
-        raise ContractError(learner.__name__, {("any game", "declarations"): "; ".join(advice)}, "learner")
+        raise ContractError(
+            learner.__name__, {("any game", "declarations"): "; ".join(advice)}, "learner"
+        )

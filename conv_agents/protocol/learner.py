@@ -24,7 +24,7 @@ def game_of(env: Any) -> GameEnv:
     game = getattr(env, "unwrapped", None)
     if not isinstance(game, GameEnv) or not isinstance(env, ParallelEnv):
         raise InputError(
-            "env should be one of our games, such as NetworkCoordinationEnv(), on the parallel API, "
+            "env should be one of our games on the parallel API, such as LexiconGameEnv(), "
             f"wrapped or not (got {type(env).__name__})"
         )
     return game

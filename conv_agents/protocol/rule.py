@@ -115,8 +115,7 @@ def _learning(self_type: Any, learn: Any) -> Callable[..., None]:
             fetch_rows(attributes, later, before.concept[later])
             fetch_rows(attributes, later, after.concept[later])
             if after.played[i]:
-                action = np.int64(index(actions[i]))
-                step = Step(_seen_by(i, before), action, rewards[i], _seen_by(i, after))
+                step = Step(_seen_by(i, before), _place(actions[i]), rewards[i], _seen_by(i, after))
                 learn(self, i, step, draw(tick, i))
 
     return loop
@@ -159,6 +158,12 @@ def _part(typing: Any, block: Any, where: Any) -> Any:
 
 
 @helper
+def _place(number: int) -> Any:
+    """An ordinary integer, which the compiler knows not to count from the end of an array."""
+    return np.int64(index(number))
+
+
+@helper
 def _require_rows(observation: Observation, n_agents: int) -> None:
     """Checks once what `_seen_by` would otherwise check for each agent."""
     concept, mask, played, committed, offsets, gist, values, own_weight = observation[:8]
@@ -176,7 +181,7 @@ def _rows(block: np.ndarray | None, if_off: int) -> int:
 def _seen_by(i: int, observation: Observation) -> Seen:
     edges = slice(observation.offsets[i], observation.offsets[i + 1])
     return Seen(
-        np.int64(index(observation.concept[i])),  # type: ignore[arg-type]
+        _place(observation.concept[i]),
         observation.mask[i],
         observation.played[i],
         observation.committed[i],

@@ -119,6 +119,7 @@ class Measurement:
         core, challenge = self._core, self._challenge
         has_specificity, since = len(self._specificity) > 0, core.commitment.since
         began = since is not None
+        own_metrics = {name: float(value) for name, value in self._metrics.items()}
         return Result(
             game=core.game.name,
             observed=core.settings.observe,
@@ -141,7 +142,8 @@ class Measurement:
                 specificity=np.array(self._specificity) if has_specificity else None,
             ),
             learned=learned,
-            metrics={name: float(value) for name, value in self._metrics.items()},
+            specificity=own_metrics.pop("specificity", None),
+            metrics=own_metrics,
             agreed_at_start=self._agreed_at_start,
             switches=None if self._changes is None else self._changes - self._changes_at_crossing,
             hidden_by_exploration=self._hidden_by_exploration(),

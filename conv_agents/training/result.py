@@ -34,6 +34,7 @@ class Result:
     t90: int | None
     adoption: float  # at the end
     efficacy: float  # over the last 20 units of time
+    specificity: float | None  # of the commonest lexicon at the end
     convention: tuple[int, ...]  # the commonest choice at the end, for each concept
     measured_agents: int  # how many agents adoption is a share of
     local: LocalConventions
@@ -43,7 +44,7 @@ class Result:
     seconds: float  # spent playing them, without start-up
     history: History
     learned: dict[str, float] = field(default_factory=dict)  # see Learner.findings
-    metrics: dict[str, float] = field(default_factory=dict)  # the game's own, at the end
+    metrics: dict[str, float] = field(default_factory=dict)  # the game's other ones, at the end
 
     agreed_at_start: bool = False  # the policies were at the threshold before any play
     switches: int | None = None  # changes of leader after the crossing, if there was one
@@ -65,11 +66,6 @@ class Result:
     def converged(self) -> bool:
         """Whether a convention emerged: `t90` is known."""
         return self.t90 is not None
-
-    @property
-    def specificity(self) -> float | None:
-        """That of the commonest lexicon at the end, in a game that has this metric."""
-        return self.metrics.get("specificity")
 
     @property
     def spoken(self) -> bool:

@@ -13,7 +13,7 @@ from conv_envs.rng import draw, randint
 
 
 class CoordinationRules(ActionRules):
-    """`initiators` marks who began games in this step. A reward is the mean over an agent's games."""
+    """`initiators` marks who began games in this step. A reward is the mean over one's games."""
 
     settings: CoordinationSettings
 

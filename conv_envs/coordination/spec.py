@@ -46,6 +46,7 @@ COORDINATION = GameSpec(
     summary="Agents are paid for choosing the same action as their neighbours.",
     settings=CoordinationSettings,
     rules="conv_envs.coordination.rules:CoordinationRules",
+    env="conv_envs.coordination:NetworkCoordinationEnv",
     blocks=("gist", "values", "neighbour_values", "neighbour_payoffs"),
     default_learner="gist-q",
     test_settings={"n_actions": 3, "initiator_share": 0.15},

@@ -109,7 +109,7 @@ def _switch(
 @kernel(checked=False)
 def _commonest(actions: np.ndarray, measured: np.ndarray, n_actions: int) -> tuple[int, float]:
     """The commonest action and its share. A tie goes by the agents' order, not the actions'."""
-    tally = np.zeros(n_actions, np.int64)
+    tally: np.ndarray = np.zeros(n_actions, np.int64)
     for i in range(len(actions)):
         tally[actions[i]] += measured[i]
     most = total = 0

@@ -51,7 +51,7 @@ class Board:
 
     def blocks(self, observe: Collection[str], concept: np.ndarray) -> dict[str, np.ndarray]:
         """The fields of an `Observation` that show published tables."""
-        blocks = {}
+        blocks: dict[str, np.ndarray] = {}
         if "values" in observe:
             values = np.empty((self.n_agents, self._n_actions), np.float32)
             self._weighted_sums(concept, values)
@@ -66,7 +66,7 @@ class Board:
     @per_agent(checked=False)
     def _add_up_degrees(self, i: int) -> None:
         """Equation 4: f(i,j) = degree(j) / the total degree of i and its neighbours."""
-        total = np.float64(self._degree[i])
+        total = 0.0 + self._degree[i]  # in float64
         for j in self._neighbours[self._offsets[i] : self._offsets[i + 1]]:
             total += self._degree[j]
         self._total_degree[i] = max(total, 1)

@@ -10,7 +10,7 @@ from conv_envs.validation import InputError
 
 
 class Commitment:
-    """The `Process` of one run's committed minority. `since` and `choice` are None until it begins."""
+    """The `Process` of a committed minority. `since` and `choice` are None until it begins."""
 
     def __init__(
         self,

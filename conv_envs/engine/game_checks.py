@@ -20,9 +20,9 @@ from conv_envs.engine.contract import (
 )
 from conv_envs.engine.observation import Observation
 from conv_envs.engine.parallel_env import GameEnv
-from conv_envs.engine.registry import find_game
+from conv_envs.engine.registry import as_game
 from conv_envs.engine.spec import GameSpec
-from conv_envs.validation import InputError, unknown
+from conv_envs.validation import unknown
 
 UNITS = 10
 Make = Callable[..., GameEnv]
@@ -36,9 +36,7 @@ def check_game(
 
     `settings` are put over the game's `test_settings`, and `skip` names checks to leave out.
     """
-    game = find_game(game) if isinstance(game, str) else game
-    if not isinstance(game, GameSpec):
-        raise InputError(f"game should be a GameSpec or a game's name (got {game!r:.60})")
+    game = as_game(game)
     for check in {*skip} - CHECKS.keys():
         raise unknown("check", check, CHECKS)
     tiny = {"network": awkward_network(), "observe": game.blocks, **game.test_settings}
@@ -113,7 +111,8 @@ def _require_sound(seen: Observation, n_agents: int, n_concepts: int, n_actions:
         "mask() should allow each of (agents, actions) at least one action",
     )
     require(
-        seen.gist is None or (seen.gist.shape == seen.mask.shape and np.allclose(seen.gist.sum(1), 1)),
+        seen.gist is None
+        or (seen.gist.shape == seen.mask.shape and np.allclose(seen.gist.sum(1), 1)),
         "gist() should give (agents, actions) shares that add up to 1, also without neighbours",
     )
 
@@ -140,7 +139,9 @@ def metrics(make: Make) -> None:
     run = _Run(make())
     for _ in range(2):  # infos carry them from the reset on
         own, listed = run.core.rules.metrics(run.core.leader().convention), run.core.game.metrics
-        require({*own} == {*listed}, f"metrics() gives {[*own]}, and the GameSpec lists {[*listed]}")
+        require(
+            {*own} == {*listed}, f"metrics() gives {[*own]}, and the GameSpec lists {[*listed]}"
+        )
         require(np.isfinite([*own.values()]).all(), "metrics() should give finite numbers")
         require(0 <= run.core.efficacy() <= 1, "efficacy() should be a share")
         run.play()

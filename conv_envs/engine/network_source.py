@@ -5,6 +5,7 @@ from pathlib import PurePath
 from conv_envs import generators
 from conv_envs.engine.settings import GENERATORS, GameSettings
 from conv_envs.network import Network
+from conv_envs.network_files import load_network
 from conv_envs.rng import Purpose, Seed, generator
 from conv_envs.validation import InputError
 
@@ -49,8 +50,6 @@ def _loaded(settings: GameSettings) -> Network:
     elif hasattr(source, "edges"):
         network = Network.from_networkx(source)
     else:
-        from conv_envs.network_files import load_network
-
         network = load_network(source, settings.columns)
     if network.n_edges == 0:
         raise InputError("network is empty: it should have at least one edge between two agents")

@@ -1,7 +1,8 @@
 """The PettingZoo API: it turns a world's arrays into per-agent dicts, and holds no rule."""
 
+import pkgutil
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from operator import itemgetter
 from typing import Any
@@ -15,7 +16,7 @@ from pettingzoo.utils import parallel_to_aec
 from conv_envs.engine import claims
 from conv_envs.engine.changes import Rewire
 from conv_envs.engine.observation import Observation
-from conv_envs.engine.registry import find_game
+from conv_envs.engine.registry import as_game, find_game
 from conv_envs.engine.rules import Rules
 from conv_envs.engine.spec import GameSpec
 from conv_envs.engine.world import World
@@ -36,6 +37,12 @@ def metadata(game: GameSpec) -> dict[str, Any]:
     }
 
 
+def parallel_env_of(name: str) -> Callable[..., "GameEnv"]:
+    """What makes an installed game from its settings."""
+    game = find_game(name)
+    return pkgutil.resolve_name(game.env) if game.env else partial(GameEnv, game)
+
+
 def aec_env(parallel_env: Callable[..., ParallelEnv]) -> Callable[..., AECEnv]:
     """A function that makes the same game on PettingZoo's AEC API."""
     return lambda **settings: parallel_to_aec(parallel_env(**settings))
@@ -50,7 +57,7 @@ class GameEnv(ParallelEnv):
     """
 
     def __init__(self, game: GameSpec | str, /, **settings: Any) -> None:
-        self.game = find_game(game) if isinstance(game, str) else game
+        self.game = as_game(game)
         self.metadata = metadata(self.game)
         self.settings = check(self.game.settings, settings)
         self.core = World(self.game, self.settings)

@@ -24,3 +24,9 @@ def find_game(name: str) -> GameSpec:
     if not isinstance(game, GameSpec) or game.name != name:
         raise InputError(f"the entry point {targets[0]} should be a GameSpec named {name!r}")
     return game
+
+
+def as_game(game: GameSpec | str) -> GameSpec:
+    if not isinstance(game, GameSpec | str):
+        raise InputError(f"game should be a GameSpec or a game's name (got {game!r:.60})")
+    return find_game(game) if isinstance(game, str) else game

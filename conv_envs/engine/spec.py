@@ -20,6 +20,7 @@ class GameSpec:
     settings: type[GameSettings]
     rules: "type[Rules] | str"  # or "module:Class", so that reading the settings imports no Numba
 
+    env: str | None = None  # "module:Class" of its own subclass of `GameEnv`, if it has one
     time_unit: str = "step"
     convention: str = "action"  # what agents come to agree on, as summaries call it
     # What adoption can be measured on, the default first.

@@ -48,9 +48,8 @@ def compiled(function: Callable[..., Any], *inlined: Callable[..., Any], **optio
         # Numba notices edits to a kernel's own file only. It names the cache file after the
         # function, so a fingerprint in the name retires the cache when a helper elsewhere changes.
         function.__qualname__ += "".join(f"_{fingerprint(source):08x}" for source in sources)
-    result: Any = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    result: Any = numba.njit(function, **options)
     if ours:
         with suppress(RuntimeError):  # no writable cache folder
             result._cache = KernelCache(function)
@@ -65,14 +64,18 @@ def fingerprint(function: Callable[..., Any]) -> int:
     """A checksum of the function's file, and of what compiled code can take from its imports."""
     module = function.__module__
     if module not in _fingerprints:
-        upstream = []
-        for value in function.__globals__.values():
-            source = getattr(value, "__module__", None) or getattr(value, "__name__", "")
-            upstream.append(_fingerprints.get(source))
-            upstream.append(value if isinstance(value, int | float) else getattr(value, "_fields", None))
+        upstream = [*filter(None, map(_frozen, function.__globals__.values()))]
         text = Path(function.__code__.co_filename).read_bytes()
-        _fingerprints[module] = zlib.crc32(text + repr([*filter(None, upstream)]).encode())
+        _fingerprints[module] = zlib.crc32(text + repr(upstream).encode())
     return _fingerprints[module]
+
+
+def _frozen(value: Any) -> Any:
+    """What compiled code keeps of a global: a number, a named tuple's fields, or other code."""
+    if isinstance(value, int | float):
+        return value
+    module = getattr(value, "__module__", None) or getattr(value, "__name__", "")
+    return getattr(value, "_fields", None) or _fingerprints.get(module)
 
 
 def intrinsic(function: Callable[..., Any]) -> Any:

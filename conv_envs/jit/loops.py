@@ -7,8 +7,13 @@ from functools import cached_property, partial, wraps
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from conv_envs.jit.compiler import compiled, fingerprint, helper, index, is_ours
 from conv_envs.jit.threading import in_parts
+from conv_envs.validation import InputError
+
+_named_tuple: Any = namedtuple  # mypy would want its fields spelt out
 
 # Given the type of `self` and the compiled method, gives `loop(first, last, attributes, ...)`.
 LoopFactory = Callable[[Any, Any], Callable[..., None]]
@@ -55,6 +60,7 @@ class AgentLoop:
     ) -> None:
         self._method, self._factory = method, factory
         self._checked, self._in_order = checked, in_order
+        self._loop: Any = None
         if is_ours(method):
             fingerprint(method)  # now, so that it doesn't depend on what else has run by then
 
@@ -63,6 +69,9 @@ class AgentLoop:
 
     def __call__(self, owner: Any, *arguments: Any) -> None:
         attributes = tuple([getattr(owner, name) for name in self._names])
+        if self._loop is None:
+            self._require_compilable(attributes)
+            self._loop = self._compiled()
         if self._in_order:
             self._loop(0, owner.n_agents, attributes, *arguments)
         else:
@@ -81,9 +90,16 @@ class AgentLoop:
         ]
         return tuple(dict.fromkeys(["n_agents", *names]))
 
-    @cached_property
-    def _loop(self) -> Any:
-        self_type: Any = namedtuple("self", self._names, rename=True)  # type: ignore[misc]
+    def _require_compilable(self, attributes: tuple) -> None:
+        for name, value in zip(self._names, attributes, strict=True):
+            if not isinstance(value, np.ndarray | np.generic | int | float | tuple | None):
+                raise InputError(
+                    f"{self._method.__qualname__} is compiled, so it can use only arrays and "
+                    f"numbers, and self.{name} is a {type(value).__name__}"
+                )
+
+    def _compiled(self) -> Any:
+        self_type = _named_tuple("self", self._names, rename=True)
         self_type._fields = self._names  # a named tuple refuses private names, and Numba doesn't
         loop = self._factory(self_type, helper(self._method, checked=self._checked))
         loop.__qualname__ = f"loop_of_{self._method.__qualname__}"

@@ -32,7 +32,13 @@ def fetch_rows(typing: Any, items: Any, i: Any, concept: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         for place, kind in enumerate(items):
             if getattr(kind, "ndim", 0) == 3:
-                _fetch(context, builder, kind, builder.extract_value(arguments[0], place), *arguments[1:])
+                _fetch(
+                    context,
+                    builder,
+                    kind,
+                    builder.extract_value(arguments[0], place),
+                    *arguments[1:],
+                )
 
     return types.void(items, types.int64, types.int64), generate
 

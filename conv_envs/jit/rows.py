@@ -114,7 +114,7 @@ def _real(row: Any) -> Any:
 
 
 def _allowed_fours(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
-    """Three vectors with NaN for barred entries; where each begins, and how many entries there are."""
+    """Three vectors with NaN for barred entries, where each begins, and the number of entries."""
     (row_type, mask_type, *_), (row, mask, start, *_) = signature.args, arguments
     size = builder.extract_value(context.make_array(row_type)(context, builder, row).shape, 0)
     length = _least(builder, builder.sub(size, start), _INT64(SHORT))
@@ -127,8 +127,12 @@ def _allowed_fours(context: Any, builder: Any, signature: Any, arguments: Any) -
         fours = [convert(four, real) for four in fours]
     if mask_type != types.none:
         fours = [
-            builder.select(builder.icmp_unsigned("!=", flags, flags.type(None)), four, real([np.nan] * 4))
-            for four, flags in zip(fours, _fours(context, builder, mask_type, mask, span), strict=True)
+            builder.select(
+                builder.icmp_unsigned("!=", flags, flags.type(None)), four, real([np.nan] * 4)
+            )
+            for four, flags in zip(
+                fours, _fours(context, builder, mask_type, mask, span), strict=True
+            )
         ]
     return fours, span[1:]
 
@@ -139,7 +143,9 @@ def _fours(context: Any, builder: Any, row_type: Any, row: Any, span: Any) -> li
     vector = ir.VectorType(context.get_data_type(row_type.dtype), 4)
 
     def address(place: Any) -> Any:
-        return cgutils.get_item_pointer(context, builder, row_type, array, [builder.add(start, place)])
+        return cgutils.get_item_pointer(
+            context, builder, row_type, array, [builder.add(start, place)]
+        )
 
     def gathered(first: Any) -> Any:
         """Entry by entry, repeating the last where there are fewer than four."""

@@ -88,6 +88,7 @@ LEXICON = GameSpec(
     summary="Agents are paid for using the same word for a concept as their neighbours.",
     settings=LexiconSettings,
     rules="conv_envs.lexicon.rules:LexiconRules",
+    env="conv_envs.lexicon:LexiconGameEnv",
     time_unit="episode",
     convention="lexicon",
     measures=("policy",),

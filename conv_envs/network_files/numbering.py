@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from conv_envs.jit import helper, kernel
-from conv_envs.network_files.source import check_nodes
 from conv_envs.jit.prefetch import AHEAD, fetch
+from conv_envs.network_files.source import check_nodes
 
 _BLOCK = 2**17  # rows
 # A row of the hash table has 96 bits of hash, which stand for an id, and 32 for its number plus 1.

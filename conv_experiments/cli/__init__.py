@@ -11,7 +11,6 @@ from typing import Any, NoReturn
 import click
 
 from conv_experiments.cli.listing import list_, network
-from conv_experiments.cli.options import reuse_runs
 from conv_experiments.cli.studies import report, reproduce, sweep
 from conv_experiments.terminal import printable
 
@@ -59,9 +58,9 @@ class _Games(click.Group):
     """A game's flags come from its settings, which are imported only when they are wanted."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from conv_envs.settings import SETTINGS
+        from conv_envs.engine.registry import game_names
 
-        return list(SETTINGS)
+        return game_names()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         from conv_envs.validation import unknown
@@ -69,7 +68,7 @@ class _Games(click.Group):
 
         if cmd_name not in self.list_commands(ctx):
             raise unknown("game", cmd_name, self.list_commands(ctx))
-        return reuse_runs(game_command(cmd_name))
+        return game_command(cmd_name)
 
 
 @click.group(cls=_Games, subcommand_metavar="GAME [FLAGS]...")

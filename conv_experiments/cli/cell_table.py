@@ -39,14 +39,13 @@ def _columns(cell: Cell, figures: dict[str, Any]) -> dict[str, str]:
     """Text that is empty in every row makes no column."""
     is_timed = figures["runs"] > figures["agreed_at_start"]
     time = summary.time_text(figures["median_t90"], cell) if is_timed else ""
-    specificity = figures["specificity"]
     began, stood = figures.get("committed"), figures.get("convention_stood")
     won = summary.won_text(figures) if began != stood else ""
     return {
         "Observed": as_text(figures["observed"]) or "none",
         "Converged": summary.converged_text(figures),
         f"Median {figures['time_unit']}s to 90%": time,
-        "Specificity": "" if specificity is None else f"{specificity:.2f}",
+        **summary.metric_texts(cell, figures),
         "Takeover, where a convention stood": f"{figures['taken_over']:,} of {stood:,}"
         if stood
         else "",

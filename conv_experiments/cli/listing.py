@@ -14,19 +14,20 @@ from conv_experiments.cli.options import as_json, flag, print_json
 def list_(as_json: bool) -> None:
     """Show the games and learners, with their settings and defaults."""
     from conv_agents import TeacherStudent
-    from conv_envs.settings import SETTINGS
+    from conv_envs.engine.registry import find_game, game_names
     from conv_experiments.cli.run import setting_help
     from conv_experiments.cli.tables import print_table
-    from conv_experiments.registry import registered
+    from conv_experiments.planning.registry import registered
     from conv_experiments.store.cell import as_text, plain
 
     learners = {name: _about(name) for name in sorted(registered())}
-    advice = {game: TeacherStudent.defaults(game) for game in SETTINGS}
+    models = {game: find_game(game).settings for game in game_names()}
+    advice = {game: TeacherStudent.defaults(game) for game in models}
     if as_json:
-        games = {game: dict(model()) for game, model in SETTINGS.items()}
+        games = {game: dict(model()) for game, model in models.items()}
         print_json(plain({"games": games, "learners": learners, "advice": advice}))
         return
-    for game, model in SETTINGS.items():
+    for game, model in models.items():
         rows = [
             [flag(name), as_text(field.default), setting_help(field)]
             for name, field in model.model_fields.items()
@@ -43,14 +44,16 @@ def list_(as_json: bool) -> None:
 
 
 def _about(name: str) -> dict[str, Any]:
+    from conv_envs.engine.registry import find_game, game_names
     from conv_envs.validation import InputError
-    from conv_experiments.registry import find_learner
+    from conv_experiments.planning.registry import find_learner
 
     try:
         cls = find_learner(name).cls
     except InputError as error:
         return {"unavailable": str(error)}
-    return {"needs": cls.needs, "defaults": {game: cls.defaults(game) for game in cls.games}}
+    games = [game for game in game_names() if cls.suits(find_game(game))]
+    return {"needs": cls.needs, "defaults": {game: cls.defaults(game) for game in games}}
 
 
 def _by_game(defaults: Mapping[str, Mapping[str, Any]]) -> str:
@@ -68,17 +71,17 @@ def _by_game(defaults: Mapping[str, Mapping[str, Any]]) -> str:
 @as_json
 def network(file: Path, columns: str | None, as_json: bool) -> None:
     """Show what a network file holds, and what was merged or dropped."""
+    from conv_envs.engine.settings import GameSettings
     from conv_envs.network_files import read_network
-    from conv_envs.settings import SETTINGS
     from conv_envs.validation import check
     from conv_experiments.cli.tables import print_table
     from conv_experiments.execution.batches import on_compiling
-    from conv_experiments.progress import Progress
+    from conv_experiments.execution.progress import Progress
     from conv_experiments.store.cell import plain
 
     progress = Progress()
     with on_compiling(progress.compiling):
-        loaded = read_network(file, check(SETTINGS["coordination"], {"columns": columns}).columns)
+        loaded = read_network(file, check(GameSettings, {"columns": columns}).columns)
         summary = plain(loaded.summary())
     if as_json:
         progress.note(loaded.describe())

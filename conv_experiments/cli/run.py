@@ -7,26 +7,23 @@ from typing import Any, Literal, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from conv_envs.settings import SETTINGS, GameSettings
-from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, flag, jobs
-from conv_experiments.options import DEFAULT_LEARNERS, Options
-
-GAMES = {
-    "coordination": "Agents are paid for choosing the same action as their neighbours.",
-    "lexicon": "Agents are paid for using the same word for a concept as their neighbours.",
-}
+from conv_envs.engine.registry import find_game
+from conv_envs.engine.settings import GameSettings
+from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, flag, jobs, reuse_runs
+from conv_experiments.planning.options import Options
 
 
 def game_command(game: str) -> click.Command:
-    unit = f"{SETTINGS[game].time_unit}s"
+    spec = find_game(game)
+    unit = f"{spec.time_unit}s"
     hold = Options.model_fields["hold"].default
-    measures = SETTINGS[game].measures
+    measures = spec.measures
 
-    @click.command(game, help=GAMES[game])
+    @click.command(game, help=spec.summary)
     @click.option(
         "--learner",
         metavar="NAME",
-        default=DEFAULT_LEARNERS[game],
+        default=spec.default_learner,
         show_default=True,
         help="A name from `convzoo list`, my_module:MyClass, or a mix: gist-q=0.3+q=0.7.",
     )
@@ -59,6 +56,7 @@ def game_command(game: str) -> click.Command:
     @jobs
     @as_json
     @click.option("--out", type=FOLDER, metavar="DIR", help="Store the runs, for `convzoo report`.")
+    @reuse_runs
     @click.option("--plot", type=FILE, help="Draw adoption and efficacy over time.")
     @click.option("--animate", type=FILE, metavar="FILE.gif", help="Film the first run.")
     def command(**options: Any) -> None:
@@ -66,7 +64,7 @@ def game_command(game: str) -> click.Command:
 
         run_game(game, **options)
 
-    command.params += setting_options(SETTINGS[game])
+    command.params += setting_options(spec.settings)
     return command
 
 

@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 from conv_agents import TeacherStudent
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import InputError
 from conv_experiments.cli import summary
 from conv_experiments.cli.options import flag, print_json, require_writable
@@ -18,17 +18,17 @@ from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import on_compiling
 from conv_experiments.execution.collecting import Tally, collect
 from conv_experiments.execution.dispatch import Outcomes
-from conv_experiments.inputs import Inputs
-from conv_experiments.options import Options
-from conv_experiments.population import parameter_key
-from conv_experiments.progress import Progress, Status
-from conv_experiments.relevance import idle_settings
-from conv_experiments.replay import revised
+from conv_experiments.execution.progress import Progress, Status
+from conv_experiments.execution.replay import revised
+from conv_experiments.planning.inputs import Inputs
+from conv_experiments.planning.options import Options
+from conv_experiments.planning.population import parameter_key
+from conv_experiments.planning.relevance import idle_settings
+from conv_experiments.planning.study import Planned
+from conv_experiments.planning.trial import Trial
 from conv_experiments.store import Cell, Store
 from conv_experiments.store.records import Failure, Record
-from conv_experiments.study import Planned
 from conv_experiments.terminal import prints_to_stderr
-from conv_experiments.trial import Trial
 
 
 def run_game(
@@ -102,11 +102,11 @@ def _trial(game: str, values: dict[str, Any], parameters: Sequence[str], inputs:
     trial = Trial.resolve(game, values | given, inputs, strict=False)
     for key in given.keys() - trial.accepted:
         name = key.removeprefix("learner.")
-        if name in SETTINGS[game].model_fields or name in Options.model_fields:
+        if name in find_game(game).settings.model_fields or name in Options.model_fields:
             raise InputError(f"{name} is not a parameter of this learner: use {flag(name)}")
         allowed = {key.removeprefix("learner.") for key in trial.accepted if "." in key}
         Trial.require_accepted([name], allowed | advice.keys() & trial.accepted, "parameter")
-    for name, needs in idle_settings(trial.keywords, values).items():
+    for name, needs in idle_settings(game, trial.keywords, values).items():
         inputs.note(f"Note: {flag(name)} does nothing here: it needs {needs}.")
     return trial
 
@@ -164,7 +164,7 @@ class _Latest:
     """The last moment of a run in this process, for the progress line."""
 
     def __init__(self, trial: Trial) -> None:
-        self._limit, self._unit = trial.limit, f"{SETTINGS[trial.game].time_unit}s"
+        self._limit, self._unit = trial.limit, f"{find_game(trial.game).time_unit}s"
         self._moment: Any = None
 
     def watch(self, moment: Any) -> None:
@@ -179,7 +179,7 @@ class _Latest:
 
 def _animate(planned: Planned, path: Path, progress: Progress) -> None:
     """Play the first run again. Filming it the first time would spoil its `seconds`."""
-    from conv_agents.animation import Animation
+    from conv_agents.training.animation import Animation
 
     env = planned.trial.environment()
     animation, latest = Animation(env), _Latest(planned.trial)

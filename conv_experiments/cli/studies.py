@@ -10,7 +10,7 @@ from conv_experiments.terminal import printable
 
 if TYPE_CHECKING:
     from conv_experiments.execution.collecting import Tally
-    from conv_experiments.study import Study
+    from conv_experiments.planning.study import Study
 
 out = click.option("--out", type=FOLDER, required=True, metavar="DIR", help="The results' folder.")
 runs = click.option("--runs", type=RUNS, metavar="N", help="Runs a cell, in place of the study's.")
@@ -39,7 +39,7 @@ def sweep(
     Runs are saved as they finish, and the same command plays only those that are missing.
     """
     from conv_experiments.cli.cell_table import print_cells
-    from conv_experiments.study import Study
+    from conv_experiments.planning.study import Study
 
     loaded = Study.load(study)
     tally = _fill(loaded.with_runs(runs) if runs else loaded, out, jobs, scheduler, reuse_runs)
@@ -88,9 +88,9 @@ def reproduce(
 def _fill(
     study: "Study", out: Path, jobs: int | None, scheduler: str | None, reuse_runs: bool = False
 ) -> "Tally":
-    from conv_experiments.progress import Progress
+    from conv_experiments.execution.progress import Progress
+    from conv_experiments.execution.sweeps import fill
     from conv_experiments.store import StoreError
-    from conv_experiments.sweeps import fill
 
     try:
         return fill(study, out, jobs, scheduler, Progress(), reuse_runs)

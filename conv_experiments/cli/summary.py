@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from conv_envs.metrics import chance_of_winning
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import counted
+from conv_experiments.planning.relevance import settings_from
 from conv_experiments.store import Cell
 from conv_experiments.store.records import Record, numbers
 
 CONVENTIONS_SHOWN = 3
+MEANS = "adoption", "efficacy", "specificity", "measured_agents", "agreement", "groups"
 
 
 def censored_median(times: Iterable[int | None]) -> float | None:
@@ -45,13 +46,13 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
         "median_t90": censored_median(record.t90 for record in timed),
         "hidden_by_exploration": sum(bool(record.hidden_by_exploration) for record in records),
         "switches": censored_median(switches),
-        "time_unit": SETTINGS[cell.game].time_unit,
+        "time_unit": find_game(cell.game).time_unit,
         "measured_on": cell.settings["measured_on"],
         "observed": cell.settings["observe"],
         "conventions": dict(winners.most_common()),
     }
-    for name in ("adoption", "efficacy", "specificity", "measured_agents", "agreement", "groups"):
-        summary[name] = _mean(getattr(record, name) for record in records)
+    for name in (*MEANS, *find_game(cell.game).metrics):
+        summary[name] = _mean(getattr(record, name, None) for record in records)
     summary["largest_group"] = _mean(max(numbers(r.largest_groups), default=0) for r in records)
     if cell.settings["committed_share"] or cell.settings["committed_agents"]:
         began = [record for record in records if record.committed_at is not None]
@@ -60,7 +61,7 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
             "convention_stood": sum(bool(record.convention_stood) for record in began),
             "taken_over": sum(record.t_takeover is not None for record in began),
             "won_unopposed": sum(bool(r.committed_won and not r.convention_stood) for r in began),
-            "chance": chance_of_winning(cell.settings),
+            "chance": settings_from(cell.game, cell.settings).chance_of_winning(),
         }
     return summary
 
@@ -84,6 +85,15 @@ def time_text(median: float | None, cell: Cell) -> str:
 
 def share_text(share: float | None) -> str:
     return "" if share is None else f"{share:.1%}"
+
+
+def metric_texts(cell: Cell, summary: dict[str, Any]) -> dict[str, str]:
+    """The game's own metrics, such as specificity, by their headings."""
+    means = {name: summary[name] for name in find_game(cell.game).metrics}
+    return {
+        name.replace("_", " ").capitalize(): "" if mean is None else f"{mean:.2f}"
+        for name, mean in means.items()
+    }
 
 
 def _number(value: float) -> str:
@@ -111,8 +121,7 @@ def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record])
     agents += ", by their policies" if summary["measured_on"] == "policy" else ""
     rows.append([f"Adoption{mean}", f"{share_text(summary['adoption'])} of {agents}"])
     rows.append([f"Efficacy{mean}", share_text(summary["efficacy"])])
-    if summary["specificity"] is not None:
-        rows.append([f"Specificity{mean}", f"{summary['specificity']:.2f}"])
+    rows += [[name + mean, text] for name, text in metric_texts(cell, summary).items()]
     rows.append(["Convention", _winners(cell, summary)])
     local = (
         f"{_number(summary['groups'])} group(s), the largest of "
@@ -129,7 +138,7 @@ def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record])
 
 
 def _winners(cell: Cell, summary: dict[str, Any]) -> str:
-    kind = "action" if cell.game == "coordination" else "words"
+    kind = find_game(cell.game).convention
     winners = list(summary["conventions"].items())
     if summary["runs"] == 1 and winners:
         return f"{kind} {winners[0][0]}"

@@ -9,8 +9,8 @@ import numpy as np
 
 from conv_experiments.execution.batches import BATCH_SECONDS, Batch, Crash, Outcome, Playing
 from conv_experiments.naming import cell_names
+from conv_experiments.planning.study import Planned
 from conv_experiments.store.records import Failure
-from conv_experiments.study import Planned
 
 MAX_BATCH = 1000
 CRASHED = "its worker crashed or was killed, and again when it was played alone"

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, Self
 import conv_envs
 from conv_envs.memory import out_of_memory
 from conv_envs.validation import InputError
+from conv_experiments.planning.study import Planned
+from conv_experiments.planning.trial import Trial, run_seed
+from conv_experiments.planning.user_classes import pickled_with_users_code
 from conv_experiments.store.records import Failure, Record
-from conv_experiments.study import Planned
-from conv_experiments.trial import Trial, run_seed
-from conv_experiments.user_classes import pickled_with_users_code
 
 # Short runs travel and are saved together. This bounds the finished work that a crash can cost.
 BATCH_SECONDS = 0.25

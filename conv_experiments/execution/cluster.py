@@ -20,7 +20,7 @@ from conv_experiments.execution.batches import (
     on_compiling,
     play_task,
 )
-from conv_experiments.progress import Progress
+from conv_experiments.execution.progress import Progress
 
 TOPIC = "convzoo"
 BATCHES_A_THREAD = 2  # one to play, and the next one on its way

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.dispatch import Outcomes
-from conv_experiments.progress import Progress, Status, clock
+from conv_experiments.execution.progress import Progress, Status, clock
+from conv_experiments.planning.study import Planned
+from conv_experiments.planning.trial import run_seed
 from conv_experiments.store import Cell
 from conv_experiments.store.records import Failure, Record
-from conv_experiments.study import Planned
-from conv_experiments.trial import run_seed
 
 DIFFERENT_ERRORS_SHOWN = 5
 LONG_RUN_SECONDS = 10.0

@@ -9,8 +9,8 @@ from typing import Any
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import Interrupted, Playing, play
 from conv_experiments.execution.dispatch import Outcomes, dispatch
-from conv_experiments.progress import Progress
-from conv_experiments.study import Planned
+from conv_experiments.execution.progress import Progress
+from conv_experiments.planning.study import Planned
 from conv_experiments.terminal import prints_to_stderr
 
 POOL_START_SECONDS = 1.5  # about what it takes a worker to import us and load the kernels

@@ -26,7 +26,7 @@ from conv_experiments.execution.batches import (
     play_task,
 )
 from conv_experiments.execution.guard import guard
-from conv_experiments.progress import Progress
+from conv_experiments.execution.progress import Progress
 
 
 class _Slot(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
 
-from conv_agents.result import History, Result
+from conv_agents.training.result import History, Result
 from conv_envs.validation import InputError, counted, unknown
 from conv_experiments import statistics
 from conv_experiments.report.drawing import Line, Panel, draw, one_font_note

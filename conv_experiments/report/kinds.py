@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 
 MEASURES = {
     "actions": "the actions played",
@@ -32,11 +32,11 @@ class Kind(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return f"{SETTINGS[self.game].time_unit}s"
+        return f"{find_game(self.game).time_unit}s"
 
     @property
     def _usual_measure(self) -> bool:
-        return self.measured_on == SETTINGS[self.game].measures[0]
+        return self.measured_on == find_game(self.game).measures[0]
 
     @property
     def qualifier(self) -> str:

@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from conv_agents.result import History
-from conv_envs.metrics import chance_of_winning
-from conv_envs.settings import SETTINGS
+from conv_agents.training.result import History
+from conv_envs.engine.registry import find_game
 from conv_experiments import statistics
+from conv_experiments.planning.relevance import settings_from
 from conv_experiments.report.kinds import Kind
 from conv_experiments.report.traits import (
     Traits,
@@ -42,7 +42,7 @@ class Sample:
     @cached_property
     def kind(self) -> Kind:
         cell = self.cell
-        described = SETTINGS[cell.game].model_fields.keys() <= cell.settings.keys()
+        described = find_game(cell.game).settings.model_fields.keys() <= cell.settings.keys()
         described &= not self.runs["evaluated"].has_nulls()
         return Kind(cell.game, cell.settings["measured_on"], cell.evaluated, described)
 
@@ -116,7 +116,9 @@ class Sample:
     def chance(self) -> float | None:
         """The share of those runs that their choice would win without them."""
         known = self.kind.described and len(self.unopposed)
-        return chance_of_winning(self.cell.settings) if known else None
+        return (
+            settings_from(self.cell.game, self.cell.settings).chance_of_winning() if known else None
+        )
 
     @cached_property
     def converged(self) -> pl.DataFrame:
@@ -136,6 +138,9 @@ class Sample:
             found[f"{name}_converged_mean"] = statistics.converged_mean(times)
         for name in ("adoption", "efficacy", "specificity", "agreement"):
             found[name] = statistics.mean(self.runs[name].to_numpy(), most=1)
+        for name in find_game(self.cell.game).metrics:
+            values = self.runs.get_column(name, default=pl.Series(dtype=pl.Float64))
+            found.setdefault(name, statistics.mean(values.to_numpy()))
         largest = self.runs["largest_group"] / self.runs["measured_agents"].clip(1)
         return found | {
             "won_share": statistics.share(self.won, len(self.unopposed)),

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import counted
 from conv_experiments.report import wording
 from conv_experiments.report.document import Table
@@ -22,10 +22,12 @@ def about(sample: Sample) -> dict[str, str]:
     return {"Cell": sample.name, "Observes": sample.observed}
 
 
-def specificity_column(*samples: Sample) -> dict[str, str]:
-    if not SETTINGS[samples[0].cell.game].has_specificity:
-        return {}
-    return {"Specificity": " / ".join(map(wording.specificity, samples))}
+def metric_columns(*samples: Sample) -> dict[str, str]:
+    """The means of the game's own metrics, such as specificity."""
+    return {
+        wording.heading(name): " / ".join(wording.metric(sample, name) for sample in samples)
+        for name in find_game(samples[0].cell.game).metrics
+    }
 
 
 def _lesser(caption: str, rows: list[dict[str, str]], note: str, text_columns: int = 2) -> Table:
@@ -46,7 +48,7 @@ def times_table(samples: Sequence[Sample]) -> Table:
             "Switches": number(sample.estimates["switches"].value),
             "Limit": number(sample.limit),
         }
-        | specificity_column(sample)
+        | metric_columns(sample)
         for sample in samples
     ]
     note = (
@@ -77,7 +79,7 @@ def comparison_table(found: Sequence[Comparison]) -> Table:
             "Log-rank p": wording.probability(each.p_value),
             "Holm p": wording.probability(each.p_holm),
         }
-        | specificity_column(each.other, each.baseline)
+        | metric_columns(each.other, each.baseline)
         for each in found
     ]
     note = (
@@ -102,7 +104,7 @@ def takeover_table(samples: Sequence[Sample]) -> Table:
             "Median": wording.median_time(sample.takeover),
             "Mean if taken over": number(sample.estimates["takeover_converged_mean"].value),
         }
-        | specificity_column(sample)
+        | metric_columns(sample)
         for sample in samples
         if len(sample.takeover)
     ]
@@ -164,16 +166,16 @@ def winners_table(samples: Sequence[Sample]) -> Table:
         for each in samples
         if len(each.converged)
     ]
-    what = "word for each concept" if samples[0].cell.game == "lexicon" else "action"
+    what = find_game(samples[0].cell.game).convention
     note = f"The commonest {what} at the end of each run that converged."
     return _lesser("Which convention won", rows, note, text_columns=4)
 
 
 def _winners(sample: Sample) -> str:
     wins = Counter(sorted(sample.converged["convention"])).most_common()
-    if len(wins) > 1 and wins[0][1] == 1 and sample.cell.game == "lexicon":
-        return f"a different lexicon in each of {len(wins):,} runs"
-    kind = "lexicon" if sample.cell.game == "lexicon" else "action"
+    kind = find_game(sample.cell.game).convention
+    if len(wins) > WINNERS_SHOWN and wins[0][1] == 1:
+        return f"a different {kind} in each of {len(wins):,} runs"
     parts = [f"{kind} {name}: {counted(count, 'run')}" for name, count in wins[:WINNERS_SHOWN]]
     if rest := wins[WINNERS_SHOWN:]:
         parts.append(f"{counted(len(rest), 'other')}: {counted(sum(n for _, n in rest), 'run')}")

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from conv_envs.settings import SETTINGS
-from conv_experiments.relevance import idle_settings
+from conv_envs.engine.registry import find_game
+from conv_experiments.planning.relevance import idle_settings
 from conv_experiments.store import Cell
 from conv_experiments.store.cell import as_text, digest, shown_settings
 
@@ -52,16 +52,16 @@ def varying(traits: Sequence[Traits]) -> list[str]:
 
 def condition_of(game: str, traits: Traits) -> Traits:
     """The traits that describe the game and its measurement. The others describe the learner."""
-    names = {*SETTINGS[game].model_fields, "hold", "measured_on", "evaluated", RULES}
+    names = {*find_game(game).settings.model_fields, "hold", "measured_on", "evaluated", RULES}
     names -= {*SEEN_BY_LEARNER, *INCIDENTAL}
     return {name: value for name, value in traits.items() if names & set(name.split(TWINS))}
 
 
 def values_of(cells: Sequence[Cell]) -> list[Traits]:
     """The settings that apply to each of one game's cells, as numbers or text."""
-    defaults, found = dict(SETTINGS[cells[0].game]()), []
+    found = []
     for cell, settings in zip(cells, shown_settings(cells), strict=True):
-        left_out = {"advice", *idle_settings(defaults | settings, settings)}
+        left_out = {"advice", *idle_settings(cell.game, settings, settings)}
         values: Traits = {n: _plain(value) for n, value in settings.items() if n not in left_out}
         values["learner"] = f"{values['learner']}{' + advice' if settings.get('advice') else ''}"
         values[RULES] = as_text(cell.identity.get("rules"))

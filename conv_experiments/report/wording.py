@@ -77,8 +77,12 @@ def _remarks(counts: dict[str, int]) -> str:
     return f" ({', '.join(remarks)})" if remarks else ""
 
 
-def specificity(sample: Sample) -> str:
-    return number(sample.estimates["specificity"].value, 3)
+def metric(sample: Sample, name: str) -> str:
+    return number(sample.estimates[name].value, 3)
+
+
+def heading(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def setting_in_words(name: str) -> str:

@@ -61,7 +61,7 @@ def sections(parts: Parts, folder: Path) -> Iterator[Section]:
 
 
 def _specificity(sample: Sample | None) -> dict[str, str]:
-    return {"Our specificity": wording.specificity(sample) if sample else ""}
+    return {"Our specificity": wording.metric(sample, "specificity") if sample else ""}
 
 
 def _table_2(samples: Sequence[Sample], network: str) -> Table:

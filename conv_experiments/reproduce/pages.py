@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import InputError
 from conv_experiments.report import wording
 from conv_experiments.report.cautions import cautions
@@ -111,7 +111,15 @@ def _claim_tables(claims: Sequence[Claim], lexical: bool) -> list[Table]:
             "Evidence": case.evidence,
             "Runs": " / ".join(map(wording.run_count, case.samples)),
         }
-        | ({"Specificity": " / ".join(map(wording.specificity, case.samples))} if lexical else {})
+        | (
+            {
+                "Specificity": " / ".join(
+                    wording.metric(each, "specificity") for each in case.samples
+                )
+            }
+            if lexical
+            else {}
+        )
         for number, claim in enumerate(claims, 1)
         for name, case in claim.cases.items()
     ]
@@ -155,7 +163,7 @@ def _method(paper: str, parts: Parts) -> Section:
         "only shown: they enter no computation."
     ]
     for sample in (sample for samples in started.values() for sample in samples):
-        defaults = SETTINGS[sample.cell.game]()
+        defaults = find_game(sample.cell.game).settings()
         if sample.limit < (full := defaults.max_cycles // defaults.rounds_per_unit):
             notes.append(
                 f"The paper lets a run last {full:,} {sample.unit}. Ours stop at the limits below, "

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from conv_envs.validation import unknown
+from conv_experiments.planning.study import SHIPPED, Study
 from conv_experiments.store import FILE_NAME
-from conv_experiments.study import SHIPPED, Study
 
 PARTS = {
     "gist": {

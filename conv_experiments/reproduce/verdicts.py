@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import counted
 from conv_experiments import statistics
 from conv_experiments.report import wording
@@ -114,7 +114,7 @@ def mostly_fails(sample: Sample | None) -> Finding:
     if sample is None:
         return NOT_RUN
     verdict = between(sample.estimates["converged_share"], most=0.5)
-    defaults = SETTINGS[sample.cell.game]()
+    defaults = find_game(sample.cell.game).settings()
     if verdict is Verdict.HOLDS and sample.limit * defaults.rounds_per_unit < defaults.max_cycles:
         verdict = Verdict.UNKNOWN
     evidence = f"{wording.reached(sample)} converged within {sample.limit:,} {sample.unit}"

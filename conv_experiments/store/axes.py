@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
-from conv_envs.settings import SETTINGS
-from conv_experiments.relevance import idle_settings
+from conv_envs.engine.registry import find_game
+from conv_experiments.planning.relevance import idle_settings
 from conv_experiments.store.cell import Cell, as_text, shown_settings
 
 _OF_EVERY_TRIAL = ("learner", "advice", "limit", "hold", "play_on", "measured_on", "study_seed")
@@ -20,8 +19,8 @@ def axes_of(cells: Sequence[Cell]) -> list[str]:
     """
     values: dict[tuple[str, str, Any], set[str]] = defaultdict(set)
     for cell, settings in zip(cells, shown_settings(cells), strict=True):
-        idle = idle_settings(_defaults(cell.game) | settings, settings)
-        shared = {*SETTINGS[cell.game].model_fields, *_OF_EVERY_TRIAL} - {"observe"}
+        idle = idle_settings(cell.game, settings, settings)
+        shared = {*find_game(cell.game).settings.model_fields, *_OF_EVERY_TRIAL} - {"observe"}
         for name, value in settings.items():
             if name not in idle:
                 learner = None if name in shared else as_text(settings.get("learner"))
@@ -29,9 +28,3 @@ def axes_of(cells: Sequence[Cell]) -> list[str]:
     varied = dict.fromkeys(name for (name, _, _), seen in values.items() if len(seen) > 1)
     of_study = [name for cell in cells for name in cell.axes if name in varied]
     return list(dict.fromkeys([*of_study, *varied]))
-
-
-@cache
-def _defaults(game: str) -> dict[str, Any]:
-    """Results that version 0.1.0 saved from outside a sweep may lack any setting."""
-    return dict(SETTINGS[game]())

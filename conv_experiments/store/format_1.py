@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import conv_experiments
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_experiments.store.cell import Cell
 from conv_experiments.store.database import (
     Database,
@@ -68,7 +68,7 @@ def _listing(row: sqlite3.Row) -> Listing:
     _require((cell.id, cell.key) == (row["id"], row["key"]))  # they are hashes of the rest
     _require(0 < row["planned"] <= 10**7 and row["position"] >= 0)
     _require({row["current"], row["added"]} <= {0, 1})
-    measure = SETTINGS[cell.game].measures[0]
+    measure = find_game(cell.game).measures[0]
     settings = settings | {"measured_on": "spoken" if identity.get("spoken") else measure}
     cell = replace(cell, settings=settings, fixed_key=cell.key)
     return Listing(cell, bool(row["added"]), row["position"])

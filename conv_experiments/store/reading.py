@@ -13,7 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from conv_agents.result import History, Result
+from conv_agents.training.result import History, Result
 from conv_envs.validation import InputError
 from conv_experiments.store.axes import axes_of
 from conv_experiments.store.cell import Cell, as_text, shown_settings

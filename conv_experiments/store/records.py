@@ -10,8 +10,10 @@ from typing import Any, Literal, NamedTuple, Self, Union, get_args, get_origin, 
 
 import numpy as np
 
-from conv_agents.result import History, Result
-from conv_envs.metrics import LocalConventions
+from conv_agents.training.result import History, Result
+from conv_envs.engine.metrics import LocalConventions
+from conv_envs.engine.registry import find_game
+from conv_envs.validation import InputError
 
 # Every time up to 64, then 16 for each doubling. All runs share it, so their curves line up.
 TIME_GRID = np.concatenate([np.arange(64), np.round(2 ** np.arange(6, 40, 1 / 16))]).astype(int)
@@ -34,18 +36,17 @@ def single_values(result_type: type[Result]) -> dict[str, type]:
 class Record(SimpleNamespace):
     """A finished run, with an attribute for each single value of its `Result`.
 
-    So a new field there, or in a game's subclass, is stored with no change here. `of` names the
+    So a new field there, or a game's own metric, is stored with no change here. `of` names the
     other attributes. A field that is newer than a stored run reads as None.
     """
 
     @classmethod
     def of(cls, result: Result, run: int, seed: int | None) -> Self:
         values: dict[str, Any] = {"run": run, "seed": seed, "version": package_version()}
-        result_type: type = type(result)
-        for name, kind in single_values(result_type).items():
+        for name, kind in single_values(Result).items():
             value = getattr(result, name)
             values.setdefault(name, None if value is None else kind(value))
-        return cls(
+        record = cls(
             **values,
             convention=" ".join(map(str, result.convention)),
             agreement=float(result.local.agreement),
@@ -54,6 +55,9 @@ class Record(SimpleNamespace):
             learned=json.dumps({name: float(value) for name, value in result.learned.items()}),
             history=pack_history(result),
         )
+        for name in result.metrics.keys() & vars(record):
+            raise InputError(f"the game's metric {name!r} needs another name: every run has one")
+        return record._replace(**result.metrics)
 
     @classmethod
     def stored(cls, values: dict[str, Any], history: bytes) -> Self:
@@ -71,6 +75,7 @@ class Record(SimpleNamespace):
 
     def result(self, game: str, observed: tuple[str, ...]) -> Result:
         """The result again, with the thinned history, and without the game's settings."""
+        own = vars(self).keys() & find_game(game).metrics
         return Result(
             **{name: getattr(self, name) for name in single_values(Result)},
             game=game,
@@ -79,6 +84,9 @@ class Record(SimpleNamespace):
             local=LocalConventions(self.agreement, self.groups, numbers(self.largest_groups)),
             history=unpack_history(self.history),
             learned=json.loads(self.learned),
+            metrics={
+                name: getattr(self, name) for name in own if name not in single_values(Result)
+            },
         )
 
     def _replace(self, **changes: Any) -> Self:

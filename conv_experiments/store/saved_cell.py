@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from conv_agents.result import Result
+from conv_agents.training.result import Result
 from conv_envs import RULES_VERSION
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import InputError, check
-from conv_experiments.inputs import Inputs
-from conv_experiments.relevance import applied_settings
+from conv_experiments.planning.inputs import Inputs
+from conv_experiments.planning.relevance import applied_settings
 from conv_experiments.store.cell import Cell, as_text, digest, plain
 
 RUN_OPTIONS = ("limit", "hold", "measured_on")  # settings of a cell that a Result has as fields
@@ -47,7 +47,7 @@ def _cell_of(
     values = known | dict(given) if trust else dict(given) | known
     options = {name: values[name] for name in RUN_OPTIONS} | ({"limit": None} if recorded else {})
 
-    model = SETTINGS[result.game]
+    model = find_game(result.game).settings
     of_game = {name: value for name, value in values.items() if name in model.model_fields}
     checked = check(model, of_game)
     network = inputs.network(checked.network, checked.columns)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from conv_agents.result import Result
+from conv_agents.training.result import Result
 from conv_envs.validation import InputError
 from conv_experiments.store.cell import Cell
 from conv_experiments.store.reading import RUN_COLUMNS

@@ -16,9 +16,14 @@ def greedy(observations, masks):
 
 
 env = LexiconGameEnv(
-    n_agents=20, mean_degree=4, n_concepts=3, n_words=3, observe=(), rounds_per_episode=6,
+    n_agents=20,
+    mean_degree=4,
+    n_concepts=3,
+    n_words=3,
+    observe=(),
+    rounds_per_episode=6,
     max_cycles=120,
-)  # fmt: skip
+)
 recorder = Recorder(env, greedy)
 model = MaskablePPO(
     "MlpPolicy", AgentsVecEnv(recorder), n_steps=60, batch_size=300, gamma=0.3, seed=0

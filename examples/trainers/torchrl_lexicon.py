@@ -6,9 +6,14 @@ from conv_agents import Recorder, evaluate
 from conv_envs import LexiconGameEnv
 
 env = LexiconGameEnv(
-    network="complete", n_agents=6, n_concepts=3, n_words=3, observe=(), rounds_per_episode=3,
+    network="complete",
+    n_agents=6,
+    n_concepts=3,
+    n_words=3,
+    observe=(),
+    rounds_per_episode=3,
     max_cycles=60,
-)  # fmt: skip
+)
 model = PPO(env, shared=False)
 recorder = Recorder(env, model.greedy)
 model.learn(recorder, episodes=40)

@@ -291,8 +291,8 @@ def test_draws_depend_on_neither_threads_nor_pauses(monkeypatch):
     graph.add_edges_from((0, j) for j in list(nx.isolates(graph)))
     at_once = stocked(graph).stock.draws
     monkeypatch.setattr(teachers, "_STEPS_AT_ONCE", 0)
-    monkeypatch.setattr(jit, "MIN_AGENTS_FOR_THREADS", 1)
-    monkeypatch.setattr(jit, "_threads", 3)
+    monkeypatch.setattr(jit.threading, "MIN_AGENTS_FOR_THREADS", 1)
+    monkeypatch.setattr(jit.threading, "_threads", 3)
     assert np.array_equal(stocked(graph).stock.draws, at_once)
 
 

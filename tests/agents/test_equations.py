@@ -12,9 +12,11 @@ from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
 
 def started(kind, graph=None, n_concepts=2, n_words=3, **parameters):
     env = LexiconGameEnv(
-        network=graph or nx.path_graph(3), n_concepts=n_concepts, n_words=n_words,
+        network=graph or nx.path_graph(3),
+        n_concepts=n_concepts,
+        n_words=n_words,
         observe=("gist", "values"),
-    )  # fmt: skip
+    )
     learner = kind(env, **parameters)
     return env, learner, start(env, learner)
 

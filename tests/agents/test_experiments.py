@@ -53,9 +53,12 @@ def test_a_commitment_that_never_begins_is_reported_as_none():
 @pytest.mark.parametrize(("share", "takes_over"), [(0.4, False), (0.6, True)])
 def test_on_a_complete_network_majority_tips_at_one_half(share, takes_over):
     env = NetworkCoordinationEnv(
-        network="complete", n_agents=41, committed_share=share, committed_from="convention",
+        network="complete",
+        n_agents=41,
+        committed_share=share,
+        committed_from="convention",
         committed_hold=5,
-    )  # fmt: skip
+    )
     result = train(env, Majority(env, epsilon=0), seed=0, limit=40, hold=5)
     assert result.committed_at == result.t90 + 5 + 1
     assert result.t_takeover == (1 if takes_over else None)

@@ -11,6 +11,7 @@ from baselines.collective import Collective
 from baselines.q_learning import QLearning
 from conv_agents import Mixed, train
 from conv_envs import NetworkCoordinationEnv
+from conv_envs.engine.changes import Rewire
 
 
 class Befriends(QLearning):
@@ -37,7 +38,7 @@ def test_a_rewired_game_plays_as_one_built_on_the_new_network(mode, graph, seed)
     for _ in range(rng.integers(3)):
         rewired.step(rng.integers(3, size=size))
     added = list(nx.non_edges(graph))[:2]
-    rewired.rewire(list(graph.edges)[: len(added)], added)
+    rewired.apply(Rewire(list(graph.edges)[: len(added)], added))
     built = NetworkCoordinationEnv(network=rewired.network, **game).core
     built.reset(0)
     for actions in rng.integers(3, size=(3, size)):

@@ -108,9 +108,13 @@ def test_an_offer_waits_as_it_was_made_and_an_update_empties_the_inbox():
 
 def test_offers_and_updates_come_once_an_episode_with_their_chances():
     learner, seen = population(
-        SRA, copies(nx.path_graph(2), 1500), [MUTE, [0] * 4], {"rounds_per_episode": 3},
-        p_offer=0.5, p_update=0.4,
-    )  # fmt: skip
+        SRA,
+        copies(nx.path_graph(2), 1500),
+        [MUTE, [0] * 4],
+        {"rounds_per_episode": 3},
+        p_offer=0.5,
+        p_update=0.4,
+    )
     before = learner.meaning.copy()
     for _ in range(3):
         assert np.array_equal(learner.meaning, before)

@@ -127,9 +127,14 @@ def test_coordination(variant, data, n_actions, seed):
 def test_lexicon(homonyms, data, n_concepts, n_words, rounds, seed):
     rng, chosen = np.random.default_rng(seed), data.draw(populations(n_concepts, n_words))
     env = LexiconGameEnv(
-        n_concepts=n_concepts, n_words=n_words, rounds_per_episode=rounds, homonyms=homonyms,
-        noise=0, observe=BLOCKS, **chosen,
-    )  # fmt: skip
+        n_concepts=n_concepts,
+        n_words=n_words,
+        rounds_per_episode=rounds,
+        homonyms=homonyms,
+        noise=0,
+        observe=BLOCKS,
+        **chosen,
+    )
     observations, infos = env.reset(seed=seed)
     network = adjacency(chosen["network"])
     plain = games.Lexicon(network, env.core.conventions().tolist(), n_words, homonyms)

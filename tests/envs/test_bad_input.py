@@ -91,7 +91,7 @@ def test_coordination_settings(settings, words):
         ({"n_concepts": 0}, ["n_concepts", "1"]),
         ({"n_concepts": 10**5, "n_words": 10**5}, ["n_concepts", "memory"]),
         ({"rounds_per_episode": 0}, ["rounds_per_episode", "1"]),
-        ({"observe": ["neighbour_payoffs"]}, ["neighbour_payoffs", "coordination"]),
+        ({"observe": ["neighbour_payoffs"]}, ["lexicon game has no neighbour_payoffs"]),
         ({"concept_frequencies": [1, 2]}, ["concept_frequencies", "10"]),
         ({"concept_frequencies": [0] * 10}, ["concept_frequencies", "not all 0"]),
         ({"concept_frequencies": [-1] + [1] * 9}, ["concept_frequencies", "0"]),

@@ -44,9 +44,12 @@ def test_agents_are_committed_by_their_labels(labels, agents):
 
 def test_the_game_plays_their_choice_shows_it_and_leaves_them_out_of_adoption():
     env = NetworkCoordinationEnv(
-        network=nx.star_graph(4), committed_agents=[1], committed_choice=1, initiator_share=1,
+        network=nx.star_graph(4),
+        committed_agents=[1],
+        committed_choice=1,
+        initiator_share=1,
         observe=("gist", "values"),
-    )  # fmt: skip
+    )
     env.reset(seed=0)
     env.publish([[0, 0], [80, 80], [8, 0], [0, 0], [0, 0]])
     observations, rewards, _, _, infos = all_play(env, 0)
@@ -81,9 +84,15 @@ def test_they_wait_until_a_convention_has_held():
 
 def test_in_the_lexicon_game_they_wait_for_a_spoken_convention_and_shift_every_word():
     env = LexiconGameEnv(
-        network=nx.path_graph(2), n_concepts=3, n_words=3, rounds_per_episode=3, noise=0,
-        committed_agents=[1], committed_from="convention", committed_hold=1,
-    )  # fmt: skip
+        network=nx.path_graph(2),
+        n_concepts=3,
+        n_words=3,
+        rounds_per_episode=3,
+        noise=0,
+        committed_agents=[1],
+        committed_from="convention",
+        committed_hold=1,
+    )
     observations, _ = env.reset(seed=0)
     earned = []
     for _ in range(9):
@@ -97,8 +106,12 @@ def test_in_the_lexicon_game_they_wait_for_a_spoken_convention_and_shift_every_w
 
 def test_a_committed_lexicon_may_hold_homonyms():
     env = LexiconGameEnv(
-        network=nx.path_graph(3), n_concepts=2, n_words=3, noise=0, committed_agents=[0, 1],
+        network=nx.path_graph(3),
+        n_concepts=2,
+        n_words=3,
+        noise=0,
+        committed_agents=[0, 1],
         committed_choice=[2, 2],
-    )  # fmt: skip
+    )
     env.reset(seed=0)
     assert [all_play(env, 0)[1]["agent_0"] for _ in range(4)] == [1] * 4

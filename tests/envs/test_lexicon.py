@@ -21,9 +21,13 @@ def say(env, words):
 def speaker_and_listener(**settings):
     """Agent 0 starts on concept 0, and talks to an agent whose word for concept c is always c."""
     env = LexiconGameEnv(
-        network=nx.path_graph(2), n_concepts=3, noise=0, concept_transitions=CYCLE,
-        committed_agents=[1], **{"n_words": 3, "rounds_per_episode": 6} | settings,
-    )  # fmt: skip
+        network=nx.path_graph(2),
+        n_concepts=3,
+        noise=0,
+        concept_transitions=CYCLE,
+        committed_agents=[1],
+        **{"n_words": 3, "rounds_per_episode": 6} | settings,
+    )
     next(seed for seed in range(99) if env.core.reset(seed).concept[0] == 0)
     return env
 
@@ -112,9 +116,12 @@ def test_answers_and_the_gist_come_from_the_last_episodes_lexicons():
 
 def test_each_neighbour_listens_equally_often():
     env = LexiconGameEnv(
-        network=copies(nx.star_graph(3), 400), n_concepts=1, n_words=4, noise=0,
+        network=copies(nx.star_graph(3), 400),
+        n_concepts=1,
+        n_words=4,
+        noise=0,
         rounds_per_episode=1,
-    )  # fmt: skip
+    )
     env.core.reset(0)
     say(env, range(4))
     for word in (1, 2, 3):

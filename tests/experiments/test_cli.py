@@ -13,7 +13,7 @@ from PIL import Image
 import conv_agents
 from conv_agents import GistQ, train
 from conv_envs import NetworkCoordinationEnv
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game, game_names
 from conv_experiments import load, progress, run_seed, statistics, sweep
 from conv_experiments.cli import main
 from conv_experiments.cli.summary import censored_median
@@ -156,10 +156,10 @@ def test_bad_input_gets_one_line(convzoo, line, message):
     assert not stored("out")
 
 
-@pytest.mark.parametrize("game", SETTINGS)
+@pytest.mark.parametrize("game", game_names())
 def test_help_and_list_have_every_setting(convzoo, game):
     texts = convzoo(f"run {game} --help").stdout, convzoo("list").stdout
-    for name, text in itertools.product(SETTINGS[game].model_fields, texts):
+    for name, text in itertools.product(find_game(game).settings.model_fields, texts):
         assert f"--{name.replace('_', '-')} " in text
     assert convzoo("list --json")["learners"]["gist-q"]["defaults"][game] == GistQ.defaults(game)
 

@@ -10,7 +10,7 @@ from experiments.support import LEARNERS, contents, small, stored, wait_for
 
 from conv_envs import InputError
 from conv_experiments import RunsFailed, Study, load, run_seed, sweep
-from conv_experiments.progress import Progress
+from conv_experiments.execution.progress import Progress
 
 distributed = pytest.importorskip("distributed")
 
@@ -65,7 +65,7 @@ def test_a_study_outlasts_all_its_workers_and_refuses_other_rules(here, cluster,
     address, new_worker = cluster
     worker, notes = new_worker(), []
     monkeypatch.setattr(Progress, "note", lambda _, text, once=False: notes.append(text))
-    monkeypatch.setattr("conv_experiments.progress.LOG_SECONDS", 0.05)
+    monkeypatch.setattr("conv_experiments.execution.progress.LOG_SECONDS", 0.05)
     monkeypatch.setattr("conv_experiments.execution.collecting.LONG_RUN_SECONDS", 0)
     monkeypatch.setattr("conv_experiments.execution.cluster.LARGE_PARCEL", 0)
     (here / "net.txt").write_text("".join(f"{i} {(i * i + 1) % 23}\n" for i in range(40)))

@@ -5,7 +5,7 @@ import pytest
 from experiments.support import LEARNERS, SMALL_FLAGS, small, stored
 
 from conv_envs import InputError
-from conv_experiments.registry import find_learner
+from conv_experiments.planning.registry import find_learner
 
 
 def test_a_module_is_known_by_its_file_and_loaded_with_what_it_now_imports(here):
@@ -88,7 +88,8 @@ def test_a_foreign_baselines_package_hides_only_our_baselines(here, start):
     (here / "baselines/__init__.py").touch()
     script = (
         "import sys\nsys.path.insert(0, '')\nfrom conv_experiments.cli import main\n"
-        "from conv_experiments.registry import find_learner\nprint(find_learner('gist-q').name)\n"
+        "from conv_experiments.planning.registry import find_learner\n"
+        "print(find_learner('gist-q').name)\n"
         "main('run coordination --learner q'.split())"
     )
     process = start("-c", script)

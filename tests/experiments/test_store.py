@@ -6,7 +6,7 @@ from experiments.support import SMALL, contents, execute, small
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conv_agents.result import History, Result
+from conv_agents.training.result import History, Result
 from conv_envs import InputError
 from conv_experiments import Trial, load, save_results, sweep
 from conv_experiments.store import FILE_NAME, Store

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from conv_agents import GistQ, Mixed, MultipleQ, TeacherStudent, train
 from conv_envs import InputError, NetworkCoordinationEnv
 from conv_experiments import Study, Trial, run_seed
-from conv_experiments.study import SHIPPED
+from conv_experiments.planning.study import SHIPPED
 
 
 def described(study, *names):

@@ -11,7 +11,7 @@ from conv_envs.network import Network
 from conv_experiments import RunsFailed, load, run_seed, sweep
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import Crash, Outcome
-from conv_experiments.inputs import Inputs
+from conv_experiments.planning.inputs import Inputs
 
 
 @pytest.fixture

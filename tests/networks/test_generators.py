@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from conv_envs.generators import check_generator, degree_bound, generate
 from conv_envs.engine.settings import GENERATORS
+from conv_envs.generators import check_generator, degree_bound, generate
 from conv_envs.validation import InputError
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from conv_agents.result import History, LocalConventions, Result
+from conv_agents.training.result import History, LocalConventions, Result
 from conv_envs import RULES_VERSION
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_experiments.report import figures
 from conv_experiments.store import Cell, Store
 from conv_experiments.store.cell import plain
@@ -37,8 +37,8 @@ def made_up_run(t90, limit=100, game="coordination", **changes):
         plays=50 * len(time),
         seconds=0.5,
         history=History(time, adoption, 0.9 * adoption, None),
-        measured_on=SETTINGS[game].measures[0],
-        settings=dict(SETTINGS[game]()),
+        measured_on=find_game(game).measures[0],
+        settings=dict(find_game(game).settings()),
         seed=0,
         planned_limit=limit,
         takeover_limit=limit if "committed_at" in changes else None,
@@ -53,9 +53,9 @@ class Folder:
         self.path, self.cells = path, []
 
     def add(self, runs, label="", game="coordination", identity=(), **settings):
-        usual = {"learner": "q", "advice": False} | plain(dict(SETTINGS[game]()))
+        usual = {"learner": "q", "advice": False} | plain(dict(find_game(game).settings()))
         usual |= {"observe": ["gist"], "limit": 100, "hold": 50}
-        usual["measured_on"] = SETTINGS[game].measures[0]
+        usual["measured_on"] = find_game(game).measures[0]
         identity = {"rules": RULES_VERSION, **dict(identity)}
         return self.add_cell(Cell(label, game, usual | settings, identity, len(runs)), runs)
 

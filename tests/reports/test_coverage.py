@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from conv_agents.result import History
+from conv_agents.training.result import History
 from conv_experiments import statistics
 from conv_experiments.report import curves
 from conv_experiments.statistics import Times

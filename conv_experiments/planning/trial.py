@@ -9,14 +9,20 @@ from pydantic import Field
 
 import conv_agents
 import conv_envs
-from conv_agents.result import Result
-from conv_agents.training import Adoption, measure_for
-from conv_envs.settings import SETTINGS
+from conv_agents.training.loop import Adoption, measure_for
+from conv_agents.training.result import Result
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import InputError, check, unknown
-from conv_experiments.inputs import Inputs
-from conv_experiments.options import DEFAULT_LEARNERS, Options
-from conv_experiments.population import Member, deal_parameters, parameter_key, read_population
-from conv_experiments.relevance import applied_settings, default_limit
+from conv_experiments.planning.inputs import Inputs
+from conv_experiments.planning.options import Options
+from conv_experiments.planning.population import (
+    Member,
+    deal_parameters,
+    parameter_key,
+    read_population,
+)
+from conv_experiments.planning.relevance import applied_settings, default_limit
+from conv_experiments.planning.user_classes import source_hash
 from conv_experiments.store.cell import Cell, plain
 
 if TYPE_CHECKING:
@@ -56,21 +62,19 @@ class Trial:
         cls, game: str, values: Mapping[str, Any], inputs: Inputs | None = None, strict: bool = True
     ) -> Self:
         """Check named values and fill in the rest. Unless `strict`, skip names that don't apply."""
-        if game not in SETTINGS:
-            raise unknown("game", game, SETTINGS)
-        inputs = inputs or Inputs()
+        spec, inputs = find_game(game), inputs or Inputs()
         options = check(Options, _among(values, Options.model_fields))
-        population = options.learner if "learner" in values else DEFAULT_LEARNERS[game]
+        population = options.learner if "learner" in values else spec.default_learner
         found = [(inputs.learner(name), share) for name, share in read_population(population)]
         members, accepted = deal_parameters(game, found, values)
         advice_names = conv_agents.TeacherStudent.defaults(game) if options.advice else {}
-        accepted |= {*SETTINGS[game].model_fields, *Options.model_fields, *advice_names}
+        accepted |= {*spec.settings.model_fields, *Options.model_fields, *advice_names}
         if strict:
             cls.require_accepted(values, accepted)
 
         needs = [block for learner, _ in found for block in learner.cls.needs]
-        given = {"observe": needs} | _among(values, SETTINGS[game].model_fields)
-        checked = check(SETTINGS[game], given)
+        given = {"observe": needs} | _among(values, spec.settings.model_fields)
+        checked = check(spec.settings, given)
         network = inputs.network(checked.network, checked.columns)
         trial = cls(
             game=game,
@@ -86,6 +90,7 @@ class Trial:
                 "rules": conv_envs.RULES_VERSION,
                 "network": network.hash,
                 "learner": "+".join(filter(None, (each.hash for each, _ in found))) or None,
+                "game": source_hash(spec.rules_type),
             },
             accepted=frozenset(accepted),
         )
@@ -98,7 +103,7 @@ class Trial:
     ) -> None:
         for name in names:
             if name not in accepted:
-                if name in conv_agents.TeacherStudent.defaults("lexicon"):
+                if name in conv_agents.TeacherStudent.__annotations__:
                     raise InputError(f"{name} is a parameter of advice, which is off")
                 alike = [other for other in accepted if ("." in other) == ("." in name)]
                 raise unknown(kind, name, alike)
@@ -116,9 +121,7 @@ class Trial:
         return [own for own in self.settings if own.rpartition(".")[2] == bare]
 
     def environment(self) -> Any:
-        from conv_envs.games import ENVIRONMENTS
-
-        return ENVIRONMENTS[self.game](**self.keywords)
+        return conv_envs.GameEnv(self.game, **self.keywords)
 
     def run(self, seed: int, watch: Callable[[Any], None] | None = None, env: Any = None) -> Result:
         """Play one run, in `env` if a watcher needs to know the environment beforehand."""
@@ -167,7 +170,7 @@ class Trial:
                 own = f"{member.learner.short_name}.{name}"
                 described[own if mixed else parameter_key(self.game, name)] = value
         timing = {"limit": self.limit, "hold": self.hold, "play_on": self.play_on}
-        measure = {"measured_on": measure_for(env.settings, self.adoption)}
+        measure = {"measured_on": measure_for(env.game, self.adoption)}
         return described | game_settings | timing | measure
 
 

@@ -4,8 +4,6 @@ from typing import Any, Literal
 
 from conv_envs.validation import Checked, Count, Index
 
-DEFAULT_LEARNERS = {"coordination": "gist-q", "lexicon": "multiple-q"}
-
 
 class Options(Checked):
     learner: Any = None

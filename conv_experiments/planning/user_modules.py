@@ -22,7 +22,7 @@ from types import ModuleType
 from typing import Self
 
 from conv_envs.validation import InputError
-from conv_experiments.user_classes import OUR_PACKAGES
+from conv_experiments.planning.user_classes import OUR_PACKAGES
 
 _folders_used: set[Path] = set()
 _search_path: list[str] = []  # the folder that we last put on sys.path

@@ -13,11 +13,11 @@ from conv_experiments.execution.batches import on_compiling
 from conv_experiments.execution.cluster import Cluster
 from conv_experiments.execution.collecting import Tally, collect
 from conv_experiments.execution.dispatch import dispatch
-from conv_experiments.inputs import Inputs
-from conv_experiments.progress import Progress
-from conv_experiments.replay import revised
+from conv_experiments.execution.progress import Progress
+from conv_experiments.execution.replay import revised
+from conv_experiments.planning.inputs import Inputs
+from conv_experiments.planning.study import Study
 from conv_experiments.store import Store, load
-from conv_experiments.study import Study
 from conv_experiments.terminal import printable, prints_to_stderr
 
 if TYPE_CHECKING:

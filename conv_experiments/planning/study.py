@@ -13,14 +13,14 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from conv_envs.settings import SETTINGS
-from conv_envs.validation import Checked, Count, InputError, check, unknown
-from conv_experiments.inputs import BACKSLASH_HINT, Inputs
-from conv_experiments.relevance import idle_settings
+from conv_envs.engine.registry import find_game
+from conv_envs.validation import Checked, Count, InputError, check
+from conv_experiments.planning.inputs import BACKSLASH_HINT, Inputs
+from conv_experiments.planning.relevance import idle_settings
+from conv_experiments.planning.trial import Seed, Trial
 from conv_experiments.store.cell import Cell, as_text
-from conv_experiments.trial import Seed, Trial
 
-SHIPPED = Path(__file__).parent / "studies"
+SHIPPED = Path(__file__).parents[1] / "studies"
 MAX_CELLS = 10_000
 MAX_RUNS = 100_000_000  # in all of a study's cells
 MAX_ITEMS = 10_000_000  # in a range that is one value
@@ -119,8 +119,7 @@ class Study:
     def plan(self, inputs: Inputs | None = None) -> list[Planned]:
         """Check the whole study and list its cells. Points that come to the same are one cell."""
         header = self._header()
-        if header.game not in SETTINGS:
-            raise unknown("game", header.game, SETTINGS)
+        find_game(header.game)
         inputs = inputs or Inputs(Path(self.folder))
         settings, grid = _flat(header.settings), _axes(header.grid)
         if twice := [name for name in grid if name in settings]:
@@ -142,7 +141,7 @@ class Study:
                 except InputError as error:
                     raise InputError(f"{error}{_place(variant.label, point)}") from None
                 accepted_here |= trial.accepted
-                idle = idle_settings(trial.keywords, given)
+                idle = idle_settings(trial.game, trial.keywords, given)
                 for name in given:
                     label = variant.label if name in own or name in own_axes else ""
                     key = _Given(name, label, name in axes)

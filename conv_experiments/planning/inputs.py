@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from conv_envs.settings import GENERATORS
+from conv_envs.engine.settings import GENERATORS
 from conv_envs.validation import InputError, unknown
-from conv_experiments.registry import FoundLearner, find_learner
-from conv_experiments.user_modules import UserModule
+from conv_experiments.planning.registry import FoundLearner, find_learner
+from conv_experiments.planning.user_modules import UserModule
 
 if TYPE_CHECKING:
     from conv_envs.network import Network

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 OUR_PACKAGES = {"conv_envs", "conv_agents", "conv_experiments", "baselines"}
-_OUR_FOLDERS = [Path(__file__).parents[1] / package for package in OUR_PACKAGES]
+_OUR_FOLDERS = [Path(__file__).parents[2] / package for package in OUR_PACKAGES]
 
 
 def source_hash(cls: type) -> str | None:

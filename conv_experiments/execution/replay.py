@@ -1,4 +1,4 @@
-"""Whether the stored runs of a user's learner still are that learner's.
+"""Whether the stored runs of a user's learner, or of a user's game, are still what it plays.
 
 No hash of code sees all that a learner depends on: a script's arguments, a data file, another
 package. So a stored run is played again. If it comes out otherwise, the learner has changed, and
@@ -13,12 +13,12 @@ import numpy as np
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.collecting import collect
 from conv_experiments.execution.dispatch import Outcomes
+from conv_experiments.execution.progress import Progress
 from conv_experiments.naming import cell_names
-from conv_experiments.progress import Progress
+from conv_experiments.planning.study import Planned
 from conv_experiments.store import Cell, Store
 from conv_experiments.store.cell import digest
 from conv_experiments.store.records import Failure, Record
-from conv_experiments.study import Planned
 
 RUNS_READ = 20  # of each stored cell, to choose among
 CELLS_NAMED = 3
@@ -54,7 +54,7 @@ def revised(
 
     `play` must play where the other runs will be played, since the learner may differ there.
     """
-    own = {planned.cell.key: planned for planned in plan if planned.cell.identity["learner"]}
+    own = {planned.cell.key: planned for planned in plan if _has_users_code(planned.cell)}
     if not own:
         return list(plan)
     stored = _revisions(store, own)
@@ -83,6 +83,10 @@ def revised(
         )
         for each in plan
     ]
+
+
+def _has_users_code(cell: Cell) -> bool:
+    return bool(cell.identity["learner"] or cell.identity["game"])
 
 
 def _revisions(store: Store, own: dict[str, Planned]) -> dict[str, list[_Revision]]:

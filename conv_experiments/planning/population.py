@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import conv_agents
-from conv_envs.settings import SETTINGS
+from conv_envs.engine.registry import find_game
 from conv_envs.validation import InputError
-from conv_experiments.options import Options
-from conv_experiments.registry import FoundLearner
+from conv_experiments.planning.options import Options
+from conv_experiments.planning.registry import FoundLearner
 from conv_experiments.store.reading import RUN_COLUMNS
 
 
@@ -24,7 +24,13 @@ class Member(NamedTuple):
 
 def parameter_key(game: str, name: str) -> str:
     """A learner's parameter goes by its plain name, unless that means something else."""
-    taken = {*SETTINGS[game].model_fields, *Options.model_fields, *RUN_COLUMNS, "game", "runs"}
+    taken = {
+        *find_game(game).settings.model_fields,
+        *Options.model_fields,
+        *RUN_COLUMNS,
+        "game",
+        "runs",
+    }
     taken |= {"study_seed", *conv_agents.TeacherStudent.defaults(game)}
     return f"learner.{name}" if name in taken else name
 

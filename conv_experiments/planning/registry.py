@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import conv_agents
 from conv_envs.validation import InputError, unknown
+from conv_experiments.planning.user_classes import source_hash
+from conv_experiments.planning.user_modules import UserModule
 from conv_experiments.terminal import prints_to_stderr
-from conv_experiments.user_classes import source_hash
-from conv_experiments.user_modules import UserModule
 
 if TYPE_CHECKING:
     from conv_agents import Learner

@@ -1,0 +1,1 @@
+"""From a study or a command line to the trials to play."""

@@ -1,0 +1,32 @@
+"""Game settings that do nothing beside the others, and so would read as having no effect."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from conv_envs.engine.registry import find_game
+from conv_envs.engine.settings import GameSettings
+
+
+def settings_from(game: str, values: Mapping[str, Any]) -> GameSettings:
+    """The game's settings among values that were checked before. The rest take their defaults."""
+    model = find_game(game).settings
+    known = {name: values[name] for name in model.model_fields if values.get(name) is not None}
+    return model.model_construct(**known)
+
+
+def idle_settings(game: str, values: Mapping[str, Any], given: Collection[str]) -> dict[str, str]:
+    """The `given` names that do nothing among these `values`, with what each needs."""
+    idle = settings_from(game, values).idle()
+    if "limit" in given:
+        idle["max_cycles"] = "limit to be left out"
+    return {name: needs for name, needs in idle.items() if name in given}
+
+
+def applied_settings(settings: GameSettings, limit: int | None) -> dict[str, Any]:
+    """The settings by name, with None for each that does nothing, so that like cells are equal."""
+    overruled = ["max_cycles"] if limit not in (None, default_limit(settings)) else []
+    return dict(settings) | dict.fromkeys([*settings.idle(), *overruled])
+
+
+def default_limit(settings: GameSettings) -> int:
+    return max(1, settings.max_cycles // settings.rounds_per_unit)
