@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -57,6 +58,7 @@ def generate(
     return Network(range(n_agents), np.tile(agents, half), targets)
 
 
+@lru_cache
 def degree_bound(name: str, n_agents: int, mean_degree: int) -> int:
     """A degree that no agent exceeds, except in about one generated network in 10^10."""
     check_generator(name, n_agents, mean_degree)
@@ -103,8 +105,8 @@ def _random(size: int, count: int, rng: np.random.Generator) -> Network:
     """G(n, m): `count` distinct pairs, every such set equally likely."""
     pairs = size * (size - 1) // 2
     if count > pairs // 500:  # pairs are numbered by distance round a ring, then by first agent
-        gaps, agents = np.divmod(rng.choice(pairs, count, replace=False, shuffle=False), size)
-        return Network(range(size), agents, (agents + gaps + 1) % size)
+        chosen = rng.choice(pairs, count, replace=False, shuffle=False)
+        return Network(range(size), *_numbered_pairs(chosen, size))
     # Where repeats are rare, it is faster to draw freely and then make up for them.
     network = Network(range(size), *rng.integers(size, size=(2, count), dtype=np.int32))
     more: set[tuple[int, int]] = set()
@@ -215,3 +217,12 @@ def _rewire_dense(targets: np.ndarray, moving: np.ndarray, rng: np.random.Genera
             count[new] -= 1
             last = strangers[new, count[new]]
             strangers[new, place[new, agent]], place[new, last] = last, place[new, agent]
+
+
+@kernel
+def _numbered_pairs(numbers: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    one, other = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.int32)
+    for edge, number in enumerate(numbers):
+        gap, agent = divmod(number, size)
+        one[edge], other[edge] = agent, (agent + gap + 1) % size
+    return one, other

@@ -47,6 +47,12 @@ class Stream:
         self._tick += 1
         return self._tick
 
+    def branch(self) -> "Stream":
+        """A stream whose ticks no run is long enough to share with this one."""
+        other = Stream.__new__(Stream)
+        other._tick = self._tick + 2**62
+        return other
+
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -32,7 +32,12 @@ def playing(bench: Bench) -> None:
     except Breach:
         raise
     except Exception as error:
-        if isinstance(error, AttributeError) and error.name in ("rng", "policy_rng", "network"):
+        if isinstance(error, AttributeError) and error.name in (
+            "rng",
+            "_seed_in_use",
+            "stream",
+            "network",
+        ):
             raise Breach("call super().reset(network) first in reset()") from None
         for block in sorted({*bench.game.blocks} - {*bench.needs}):
             if _plays_with(bench, block):
@@ -42,7 +47,7 @@ def playing(bench: Bench) -> None:
 
 def _play_and_look(run: Run) -> None:
     learner = run.learner
-    require(hasattr(learner, "policy_rng"), "call super().reset(network) first in reset()")
+    require(hasattr(learner, "rng"), "call super().reset(network) first in reset()")
     for _ in range(ROUNDS):
         if learner.publishes:
             _require_finite("table", answers.checked_table(learner, scan=False))

@@ -1,6 +1,7 @@
 """What a learner tells us about itself, checked and in one form."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,7 +52,8 @@ def checked_table(learner: Learner, scan: bool = True) -> np.ndarray:
 
 def require_no_nan(learner: Learner) -> None:
     """`argmax` picks a NaN, so agents whose values have broken down would all seem to agree."""
-    values = checked_values(learner)
+    if _has_nan(values := learner.action_values()):
+        checked_values(learner)
     # Other tables are searched whenever they are published.
     if learner.publishes and learner.changes_one_row and learner.table() is not values:
         checked_table(learner)
@@ -64,7 +66,7 @@ def _choices(
 ) -> np.ndarray:
     choices = np.asarray(answer)
     whole = choices.shape == shape and choices.dtype.kind in "iu"
-    if not whole or not 0 <= choices.min() <= choices.max() < n_choices:
+    if not whole or np.count_nonzero((choices < 0) | (choices >= n_choices)):
         raise InputError(
             f"{method}() should give whole numbers from 0 to {n_choices - 1} of shape {shape}: "
             f"agents, {axis} (got {choices.dtype} of shape {choices.shape})"
@@ -83,10 +85,15 @@ def _table(learner: Learner, method: str, answer: ArrayLike, scan: bool) -> np.n
             f"(got {table.dtype} of shape {table.shape})"
         )
     table = np.ascontiguousarray(table, np.float32 if table.dtype == np.float32 else np.float64)
-    if scan and np.isnan(table.max()):
+    if scan and _has_nan(table):
         agent = np.argwhere(np.isnan(table))[0, 0]
         raise InputError(
             f"{type(learner).__name__}.{method}() holds NaN, first for agent_{agent}: "
             "look for a division by zero or a learning rate that diverges"
         )
     return table
+
+
+def _has_nan(table: Any) -> bool:
+    """A sum of squares is the quickest way to tell."""
+    return table is not None and math.isnan(np.vdot(table, table))

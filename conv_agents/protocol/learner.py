@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -101,12 +102,18 @@ class Learner(ABC):
         seed = self._run_seed if self.seed is None else self.seed
         self.network = network
         self.rng = generator(seed, Purpose.LEARNER, self._branch)
-        self.policy_rng = generator(seed, Purpose.POLICY, self._branch)
-        self.stream, self.policy_stream = Stream(self.rng), Stream(self.policy_rng)
+        self.stream, self._seed_in_use = Stream(self.rng), seed
+        self.policy_stream = self.stream.branch()
+        vars(self).pop("policy_rng", None)
         self._allocated = 0
         for part in self.parts:
             part.seed_run(seed)
             part.reset(network)
+
+    @cached_property
+    def policy_rng(self) -> np.random.Generator:
+        """Made on first use, since compiled rules never need it."""
+        return generator(self._seed_in_use, Purpose.POLICY, self._branch)
 
     @abstractmethod
     def act(self, observation: Observation) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Callable
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +128,7 @@ class Measurement:
             t80=None if self._agreed_at_start else self._t80.time,
             t90=None if self._agreed_at_start else self._t90.time,
             adoption=self._adoption[-1],
-            efficacy=float(np.mean(self._efficacy[-EFFICACY_WINDOW:])),
+            efficacy=fmean(self._efficacy[-EFFICACY_WINDOW:]),
             convention=self._in_words(self._leader, self._policies).convention,
             measured_agents=int(core.measured.sum()),
             local=metrics.local_conventions(core.network, self._final_choices(), core.measured),
@@ -141,7 +142,7 @@ class Measurement:
                 efficacy=np.array(self._efficacy),
                 specificity=np.array(self._specificity) if has_specificity else None,
             ),
-            learned=learned,
+            learned={name: float(value) for name, value in learned.items()},
             specificity=own_metrics.pop("specificity", None),
             metrics=own_metrics,
             agreed_at_start=self._agreed_at_start,

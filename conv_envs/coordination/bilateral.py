@@ -1,19 +1,19 @@
 """Bilateralism: an initiator plays each neighbour, so adjacent initiators play twice."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from conv_envs.coordination.spec import CoordinationSettings
 from conv_envs.coordination.step import Step
+from conv_envs.engine.observation import constant
 from conv_envs.jit import index, per_agent
 from conv_envs.validation import require_memory
 
 
 class Bilateral:
     def __init__(self, settings: CoordinationSettings, n_agents: int) -> None:
-        n_actions = settings.n_actions
-        require_memory(16 * n_actions**2, f"the payoff matrix of n_actions={n_actions}")
-        self.n_agents = n_agents
-        self._matrix = np.array(settings.payoffs or 2 * np.eye(n_actions) - 1)
+        self.n_agents, self._matrix = n_agents, _payoff_matrix(settings.payoffs, settings.n_actions)
 
     @per_agent(checked=False)
     def pay(self, i: int, step: Step, rewards: np.ndarray, played: np.ndarray) -> None:
@@ -38,3 +38,9 @@ class Bilateral:
             j = step.neighbours[edge]
             if step.initiators[i] or step.initiators[j]:
                 payoffs[edge], shared[edge] = self._matrix[step.actions[i], step.actions[j]], True
+
+
+@lru_cache(maxsize=1)
+def _payoff_matrix(payoffs: tuple | None, n_actions: int) -> np.ndarray:
+    require_memory(16 * n_actions**2, f"the payoff matrix of n_actions={n_actions}")
+    return constant(np.array(payoffs or 2 * np.eye(n_actions) - 1))

@@ -19,21 +19,21 @@ class ActionRules(Rules):
         self.actions = np.full(self.n_agents, -1, np.int32)  # this step's; -1 before the first
         self.neighbour_action_counts = np.zeros((self.n_agents, self.n_actions), np.int32)
         self.offsets, self.neighbours = network.offsets, network.neighbours
-        self._agreeing_edges = 0
+        self._agreeing_edges, self._begun = 0, False
 
     @abstractmethod
     def payoffs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each agent's reward for `actions`, and whether it was in a game."""
 
     def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        # Telling the neighbours of a switch can't be split among threads, and counting afresh can.
-        if 4 * np.count_nonzero(actions != self.actions) > self.n_agents or self.actions[0] < 0:
-            np.copyto(self.actions, actions)
+        most = self.n_agents // 4 if self._begun else -1
+        counts = self.neighbour_action_counts
+        gained = _switch(self.offsets, self.neighbours, actions, self.actions, counts, most)
+        if gained is None:
+            self._begun, self.actions[:] = True, actions
             self._count_afresh()
         else:
-            self._agreeing_edges += _switch(
-                self.offsets, self.neighbours, actions, self.actions, self.neighbour_action_counts
-            )
+            self._agreeing_edges += gained
         return self.payoffs()
 
     def conventions(self) -> np.ndarray:
@@ -41,7 +41,7 @@ class ActionRules(Rules):
 
     def gist(self, concept: np.ndarray) -> np.ndarray:
         gist = np.empty((self.n_agents, self.n_actions), np.float32)
-        if self.actions[0] < 0:
+        if not self._begun:
             gist.fill(1 / self.n_actions)
         else:
             self._share_out(gist)
@@ -51,7 +51,7 @@ class ActionRules(Rules):
         return self._agreeing_edges / self.network.n_edges
 
     def leader(self, measured: np.ndarray) -> Leader:
-        if self.actions[0] < 0:
+        if not self._begun:
             return Leader((-1,), 0.0)
         action, adoption = _commonest(self.actions, measured, self.n_actions)
         return Leader((action,), adoption)
@@ -59,7 +59,7 @@ class ActionRules(Rules):
     def rewired(self, network: Network) -> None:
         super().rewired(network)
         self.offsets, self.neighbours = network.offsets, network.neighbours
-        if self.actions[0] >= 0:
+        if self._begun:
             self._count_afresh()
 
     def _count_afresh(self) -> None:
@@ -91,9 +91,18 @@ def _switch(
     chosen: np.ndarray,
     actions: np.ndarray,
     counts: np.ndarray,
-) -> int:
-    """Tell the neighbours of each agent that switched. Returns the change in agreeing edges."""
-    gained = 0
+    most: int,
+) -> int | None:
+    """Tell the neighbours of each agent that switched. Returns the change in agreeing edges.
+
+    That can't be split among threads, as counting afresh can. So if more than `most` agents
+    switched, it does nothing and returns None.
+    """
+    switched = gained = 0
+    for i in range(len(actions)):
+        switched += actions[i] != chosen[i]
+    if switched > most:
+        return None
     for i in range(len(actions)):
         old, new = index(actions[i]), index(chosen[i])
         if old != new:

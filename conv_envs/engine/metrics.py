@@ -80,24 +80,35 @@ def local_conventions(
     network: Network, lexicons: np.ndarray, measured: np.ndarray
 ) -> LocalConventions:
     """Agreement and groups among the agents marked in `measured`."""
-    kind = np.where(measured, unique_row_ids(lexicons), -1).astype(np.int32)
-    agreeing, edges = _agreement(network.offsets, network.neighbours, kind)
-    sizes = np.bincount(network.groups(kind)[measured])
-    sizes = np.sort(sizes[sizes > 0])[::-1]
+    kind = unique_row_ids(lexicons)
+    kind[~measured] = -1
+    agreeing, edges, sizes = _divisions(
+        network.offsets, network.neighbours, kind, network.groups(kind)
+    )
+    sizes.sort()
     # Without an edge between measured agents, nobody disagrees.
     return LocalConventions(
-        agreeing / edges if edges else 1.0, len(sizes), tuple(sizes[:10].tolist())
+        agreeing / edges if edges else 1.0, len(sizes), tuple(sizes[:-11:-1].tolist())
     )
 
 
 @kernel
-def _agreement(offsets: np.ndarray, neighbours: np.ndarray, kind: np.ndarray) -> tuple[int, int]:
-    agreeing = edges = 0
-    for i in np.flatnonzero(kind >= 0):
-        for j in neighbours[offsets[i] : offsets[i + 1]]:
-            edges += kind[j] >= 0
-            agreeing += kind[j] == kind[i]
-    return agreeing, edges
+def _divisions(
+    offsets: np.ndarray, neighbours: np.ndarray, kind: np.ndarray, group: np.ndarray
+) -> tuple[int, int, np.ndarray]:
+    """Among agents whose kind isn't -1: the edges that agree, all edges, and each group's size."""
+    sizes: np.ndarray = np.zeros(len(kind), np.int32)
+    agreeing = edges = n_groups = 0
+    for i in range(len(kind)):
+        if kind[i] >= 0:
+            sizes[group[i]] += 1
+            for j in neighbours[offsets[i] : offsets[i + 1]]:
+                edges += kind[j] >= 0
+                agreeing += kind[j] == kind[i]
+    for size in sizes:
+        sizes[n_groups] = size
+        n_groups += size > 0
+    return agreeing, edges, sizes[:n_groups]
 
 
 class Crossing:

@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from conv_envs.engine.settings import Block, GameSettings
@@ -38,6 +39,6 @@ class GameSpec:
     def __hash__(self) -> int:
         return hash(self.name)
 
-    @property
+    @cached_property
     def rules_type(self) -> "type[Rules]":
         return pkgutil.resolve_name(self.rules) if isinstance(self.rules, str) else self.rules

@@ -156,7 +156,7 @@ class World:
 
     def described_settings(self) -> dict[str, Any]:
         """The settings by name, with a given network as it was loaded: its source may change."""
-        return dict(self.settings) | {"network": self.source.given or self.settings.network}
+        return vars(self.settings) | {"network": self.source.given or self.settings.network}
 
     def require_run(self, call: str) -> None:
         if not self.is_reset:

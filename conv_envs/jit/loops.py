@@ -5,12 +5,13 @@ from collections import namedtuple
 from collections.abc import Callable
 from functools import cached_property, partial, wraps
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from conv_envs.jit import threading
 from conv_envs.jit.compiler import compiled, fingerprint, helper, index, is_ours
-from conv_envs.jit.threading import in_parts
 from conv_envs.validation import InputError
 
 _named_tuple: Any = namedtuple  # mypy would want its fields spelt out
@@ -68,14 +69,19 @@ class AgentLoop:
         return type(self), (self._method, self._factory, self._checked, self._in_order)
 
     def __call__(self, owner: Any, *arguments: Any) -> None:
-        attributes = tuple([getattr(owner, name) for name in self._names])
+        attributes = self._attributes_of(owner)
         if self._loop is None:
             self._require_compilable(attributes)
             self._loop = self._compiled()
-        if self._in_order:
+        if self._in_order or owner.n_agents < threading.MIN_AGENTS_FOR_THREADS:
             self._loop(0, owner.n_agents, attributes, *arguments)
         else:
-            in_parts(self._loop, owner.n_agents, attributes, *arguments)
+            threading.in_parts(self._loop, owner.n_agents, attributes, *arguments)
+
+    @cached_property
+    def _attributes_of(self) -> Callable[[Any], tuple]:
+        getter = attrgetter(*self._names)
+        return getter if len(self._names) > 1 else lambda owner: (getter(owner),)
 
     @cached_property
     def _names(self) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ class Record(SimpleNamespace):
             agreement=float(result.local.agreement),
             groups=int(result.local.groups),
             largest_groups=" ".join(map(str, result.local.largest)),
-            learned=json.dumps({name: float(value) for name, value in result.learned.items()}),
+            learned=json.dumps(result.learned),
             history=pack_history(result),
         )
         for name in result.metrics.keys() & vars(record):
@@ -119,12 +119,14 @@ def pack_history(result: Result) -> bytes:
     wanted = np.concatenate([TIME_GRID, [event for event in events if event is not None]])
     kept = np.zeros(len(time), bool)
     if len(time):
-        kept[np.minimum(np.searchsorted(time, wanted), len(time) - 1)] = True
+        kept[np.minimum(time.searchsorted(wanted), len(time) - 1)] = True
     table = np.full((4, np.count_nonzero(kept)), np.nan, "<f8")
-    table[:3] = time[kept], history.adoption[kept], history.efficacy[kept]
+    table[0], table[1], table[2] = time[kept], history.adoption[kept], history.efficacy[kept]
     if history.specificity is not None:
         table[3] = history.specificity[kept]
-    return zlib.compress(table.tobytes(), 1)
+    # With zlib's usual sizes, clearing its memory takes longer than packing a short history.
+    packer = zlib.compressobj(1, wbits=11, memLevel=3)
+    return packer.compress(table.tobytes()) + packer.flush()
 
 
 def unpack_history(packed: bytes) -> History:
