@@ -19,7 +19,6 @@ from conv_agents import GistQ, MultipleQ, TeacherStudent, train
 from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
 from conv_envs.jit import set_threads
 
-SIZES = 1_000, 10_000, 100_000, 1_000_000
 WORK = {
     "coordination, gist-Q": (NetworkCoordinationEnv, GistQ),
     "lexicon, multiple-Q": (LexiconGameEnv, MultipleQ),
@@ -40,7 +39,7 @@ def _play(work, threads, plays, settings):
     return 1e9 * result.seconds / result.plays, peak, zlib.crc32(result.history.efficacy)
 
 
-def play(work, threads=1, plays=20_000_000, **settings):
+def play(work, threads, plays, **settings):
     """(nanoseconds a play, peak GB, a checksum of the history)."""
     return in_fresh_process(_play, work, threads, plays, settings)
 
@@ -53,30 +52,30 @@ def _gather(table, rows):
     return total
 
 
-def fetch_cost(n_agents):
+def fetch_cost(n_agents, count):
     """Nanoseconds to fetch 20 random rows of a lexicon board, with no other work."""
     table = np.ones((10 * n_agents, 10), np.float32)
-    rows = np.random.default_rng(0).integers(len(table), size=20_000_000, dtype=np.int32)
+    rows = np.random.default_rng(0).integers(len(table), size=count, dtype=np.int32)
     _gather(table, rows[:100_000])
     start = time.perf_counter()
     _gather(table, rows)
     return 20e9 * (time.perf_counter() - start) / len(rows)
 
 
-def write_edge_list(path):
+def write_edge_list(path, n_agents):
     import polars
 
-    env = NetworkCoordinationEnv(n_agents=SIZES[-1])
+    env = NetworkCoordinationEnv(n_agents=n_agents)
     env.core.reset(0)
     polars.DataFrame(env.network.edges()).write_csv(path, separator=" ", include_header=False)
 
 
-def plot(curves, path):
+def plot(sizes, curves, path):
     from matplotlib.figure import Figure
 
     axes = Figure(figsize=(6.4, 3.8), layout="constrained").subplots()
     for label, costs in curves.items():
-        axes.loglog(SIZES, costs, "o--" if "cores" in label else "o-", label=label)
+        axes.loglog(sizes, costs, "o--" if "cores" in label else "o-", label=label)
     axes.set(xlabel="agents", ylabel="nanoseconds a play")
     axes.legend(frameon=False, fontsize="small")
     axes.figure.savefig(path, dpi=120)
@@ -85,37 +84,41 @@ def plot(curves, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", metavar="FILE")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10**3, 10**4, 10**5, 10**6])
+    parser.add_argument("--tables", type=int, nargs="*", default=[10, 30, 100], help="actions")
+    parser.add_argument("--plays", type=int, default=20_000_000, help="in each run")
     options, cores, curves = parser.parse_args(), os.cpu_count(), {}
+    sizes, plays, largest = options.sizes, options.plays, options.sizes[-1]
     coordination, lexicon, advice = WORK
     print(f"| Work | Agents | ns a play, 1 core | {cores} cores | Peak GB |\n|---|--:|--:|--:|--:|")
     for work in (coordination, lexicon):
-        for size in SIZES:
-            one, every = play(work, n_agents=size), play(work, cores, n_agents=size)
+        for size in sizes:
+            one, every = (play(work, threads, plays, n_agents=size) for threads in (1, cores))
             assert one[2] == every[2], "the result should not depend on the threads"
             curves.setdefault(f"{work}, 1 core", []).append(one[0])
             curves.setdefault(f"{work}, {cores} cores", []).append(every[0])
             print(f"| {work} | {size:,} | {one[0]:.0f} | {every[0]:.0f} | {every[1]:.2f} |")
     with tempfile.TemporaryDirectory() as folder:
-        in_fresh_process(write_edge_list, path := f"{folder}/edges.txt")
+        in_fresh_process(write_edge_list, path := f"{folder}/edges.txt", largest)
         for work in (coordination, lexicon):
-            cost, peak, _ = play(work, cores, network=path)
-            print(f"| {work}, from a file | {SIZES[-1]:,} | | {cost:.0f} | {peak:.2f} |")
-    cost, peak, _ = play(advice, cores, n_agents=100_000)
-    print(f"| {advice} | 100,000 | | {cost:.0f} | {peak:.2f} |")
+            cost, peak, _ = play(work, cores, plays, network=path)
+            print(f"| {work}, from a file | {largest:,} | | {cost:.0f} | {peak:.2f} |")
+    cost, peak, _ = play(advice, cores, plays, n_agents=(size := min(largest, 100_000)))
+    print(f"| {advice} | {size:,} | | {cost:.0f} | {peak:.2f} |")
     curves["fetching 20 random rows, and nothing else"] = floor = [
-        in_fresh_process(fetch_cost, size) for size in SIZES
+        in_fresh_process(fetch_cost, size, plays) for size in sizes
     ]
     print("\nFetching 20 random rows, ns:", ", ".join(f"{cost:.0f}" for cost in floor))
 
     print("\n| Work, 1,000 agents | Table | ns a play, 1 core |\n|---|--:|--:|")
-    for size in (10, 30, 100):
+    for size in options.tables:
         shape = {"n_concepts": size, "n_words": size, "rounds_per_episode": 2 * size}
-        print(f"| {lexicon} | {size} x {size} | {play(lexicon, 1, 4_000_000, **shape)[0]:.0f} |")
-    for size in (2, 10, 100):
-        cost = play(coordination, 1, 1_000_000, n_agents=1000, n_actions=size)[0]
+        print(f"| {lexicon} | {size} x {size} | {play(lexicon, 1, plays // 5, **shape)[0]:.0f} |")
+    for size in options.tables:
+        cost = play(coordination, 1, plays // 20, n_agents=1000, n_actions=size)[0]
         print(f"| {coordination} | {size} actions | {cost:.0f} |")
     if options.plot:
-        plot(curves, options.plot)
+        plot(sizes, curves, options.plot)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 Contestants take turns, so that a busy spell of the machine hits them alike. A figure is the median
 over the turns, and a ratio is the median of the turns' ratios. Compile time is left out.
+To see another processor's code, set NUMBA_CPU_NAME=haswell (or generic) and NUMBA_CPU_FEATURES="".
 """
 
 import argparse
@@ -12,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import hand_written
 import numpy as np
 import plain_python
 
@@ -33,6 +35,14 @@ def plain(network, rule, whole_rows):
     agents, start = plain_python.populate(network), time.perf_counter()
     plain_python.play_episode(agents, rule, whole_rows)
     return 1e9 * (time.perf_counter() - start) / (plain_python.ROUNDS * len(agents))
+
+
+def by_hand(network, rule, episodes):
+    start, is_r = time.perf_counter(), rule == "multiple-r"
+    efficacy, _ = hand_written.play(network.offsets, network.neighbours, is_r, episodes, 0)
+    seconds = time.perf_counter() - start
+    assert episodes < 500 or efficacy[-1] > 0.5, "the peer should learn, as we do"
+    return 1e9 * seconds / (episodes * hand_written.ROUNDS * network.n_agents)
 
 
 def peer(python, name, edges, steps):
@@ -76,7 +86,7 @@ def step_and_dicts(env):
 
 def report(title, one, other, turns):
     """A row with the cost of `one`, of `other`, and other / one."""
-    one()
+    one(), other()
     costs = [(one(), other()) for _ in range(turns)]
     first, second = (statistics.median(column) for column in zip(*costs, strict=True))
     ratios = sorted(b / a for a, b in costs)
@@ -89,12 +99,16 @@ def main():
     parser.add_argument("--graph-tool", metavar="PYTHON", help="an interpreter with graph-tool")
     parser.add_argument("--mesa", metavar="PYTHON", help="an interpreter with Mesa")
     parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--n-agents", type=int, default=1000)
+    parser.add_argument(
+        "--episodes", type=int, default=500, help="a tenth of the steps of majority"
+    )
     options = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    drawn = LexiconGameEnv()
+    drawn = LexiconGameEnv(n_agents=options.n_agents)
     drawn.reset(seed=0)
-    network, turns = drawn.network, options.turns
+    network, turns, episodes = drawn.network, options.turns, options.episodes
     lexicon = LexiconGameEnv(network=network)
     everyone = NetworkCoordinationEnv(network=network, initiator_share=1)
 
@@ -105,21 +119,26 @@ def main():
         for name, python, steps in filter(lambda row: row[1], peers):
             report(
                 f"majority, {name}",
-                lambda: trained(everyone, Majority(everyone, epsilon=0.05), 5000),
+                lambda: trained(everyone, Majority(everyone, epsilon=0.05), 10 * episodes),
                 lambda peered=(python, name, edges, steps): peer(*peered),
                 turns,
             )
     for rule, kind in RULES.items():
 
         def alone(kind=kind):
-            return trained(lexicon, kind(lexicon), 500)
+            return trained(lexicon, kind(lexicon), episodes)
 
         def advised(kind=kind):
-            return trained(lexicon, TeacherStudent(kind(lexicon), lexicon), 500)
+            return trained(lexicon, TeacherStudent(kind(lexicon), lexicon), episodes)
 
+        report(
+            f"{rule}, hand-written Numba",
+            alone,
+            lambda r=rule: by_hand(network, r, episodes),
+            turns,
+        )
         report(f"{rule}, plain Python", alone, lambda r=rule: plain(network, r, True), turns)
         report(f"{rule}, lean Python", alone, lambda r=rule: plain(network, r, False), turns)
-        advised()
         report(f"{rule}, the same with advice", alone, advised, turns)
     for kind in (NetworkCoordinationEnv, LexiconGameEnv):
         step, dicts = step_and_dicts(kind(network=network))

@@ -23,7 +23,6 @@ from conv_experiments import load
 CONVZOO = [sys.executable, "-m", "conv_experiments"]
 IMPORTS = [sys.executable, "-c", "import pettingzoo, gymnasium, numpy, networkx, numba, scipy"]
 STUDY = 'game = "coordination"\n[settings]\nn_agents = 100\nmean_degree = 10\nlimit = 100\n'
-TURNS = 3
 
 
 class Sweep(NamedTuple):
@@ -65,10 +64,21 @@ def start_up_seconds(commands: list[list[str]], repeats: int) -> list[float]:
     return [statistics.median(own[1:]) for own in times]
 
 
+def first_run_seconds() -> float:
+    """The README's first command, with nothing compiled yet."""
+    with tempfile.TemporaryDirectory() as cache:
+        command, started = [*CONVZOO, "run", "coordination", "--runs", "20"], time.perf_counter()
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        subprocess.run(command, check=True, capture_output=True, env=environment)
+        return time.perf_counter() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100_000, help="size of the large sweep")
     parser.add_argument("--repeats", type=int, default=7, help="of each start-up time")
+    parser.add_argument("--turns", type=int, default=3, help="of one core against two")
+    parser.add_argument("--cold", type=int, default=3, help="first runs with an empty cache")
     options = parser.parse_args()
     runs, fewer = options.runs, max(2, options.runs // 5)
 
@@ -79,7 +89,7 @@ def main() -> None:
         study = Path(folder) / "short.toml"
         study.write_text(STUDY)
         # In turns, since a shared machine's speed drifts.
-        turns = [(sweep(study, fewer, 1), sweep(study, fewer, 2)) for _ in range(TURNS)]
+        turns = [(sweep(study, fewer, 1), sweep(study, fewer, 2)) for _ in range(options.turns)]
         small, two = turns[0][1], sweep(study, runs, 2)
 
     core_seconds = 2 * two.seconds
@@ -97,6 +107,8 @@ def main() -> None:
         "`convzoo run coordination`": f"{run:.2f} s ({run / imports:.2f} times that)",
         "`convzoo --help`": f"{help_:.2f} s",
     }
+    if cold := [first_run_seconds() for _ in range(options.cold)]:
+        rows["`convzoo run coordination --runs 20`, compiling"] = f"{statistics.median(cold):.1f} s"
     print("| Measure | Result |\n|---|---|")
     for name, value in rows.items():
         print(f"| {name} | {value} |")

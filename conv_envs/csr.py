@@ -16,10 +16,12 @@ def build(size: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np
     # Sorting blocks of rows that fit the cache is several times faster than sorting them all.
     bits = max(size - 1, 1).bit_length()
     keys = np.empty(2 * len(one), np.uint32)
-    cuts = _deal(one, other, size, bits, keys)
+    cuts, offsets = np.zeros((size >> 32 - bits) + 3, np.int64), np.zeros(size + 1, np.int64)
+    _deal(one, other, bits, keys, cuts)
+    cuts = cuts[:-1]
     for start, stop in itertools.pairwise(cuts.tolist()):
         keys[start:stop].sort()
-    offsets = _unpack(keys, cuts, size, bits)
+    _unpack(keys, cuts, bits, offsets)
     neighbours = keys[: offsets[-1]].view(np.int32)
     if len(neighbours) < 0.9 * len(keys):  # don't hold on to the room left by repeats
         neighbours = neighbours.copy()
@@ -27,13 +29,14 @@ def build(size: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np
 
 
 @kernel(checked=False)
-def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.ndarray) -> np.ndarray:
-    """Deal both directions of each edge to blocks of rows, and return where the blocks are cut.
+def _deal(
+    one: np.ndarray, other: np.ndarray, bits: int, keys: np.ndarray, cuts: np.ndarray
+) -> None:
+    """Deal both directions of each edge to blocks of rows, and fill in where the blocks are cut.
 
     A key holds the neighbour in its low `bits`, and the row within the block in the others.
     """
     shift = 32 - bits
-    cuts = np.zeros((size >> shift) + 3, np.int64)
     for edge in range(len(one)):
         cuts[index((np.int64(one[edge]) >> shift) + 2)] += 1
         cuts[index((np.int64(other[edge]) >> shift) + 2)] += 1
@@ -45,13 +48,11 @@ def _deal(one: np.ndarray, other: np.ndarray, size: int, bits: int, keys: np.nda
             block = index((row >> shift) + 1)
             keys[np.uint64(cuts[block])] = row << bits | neighbour
             cuts[block] += 1
-    return cuts[:-1]
 
 
 @kernel(checked=False)
-def _unpack(keys: np.ndarray, cuts: np.ndarray, size: int, bits: int) -> np.ndarray:
-    """Turn sorted keys into neighbours in place, without loops and repeats. Returns the offsets."""
-    offsets = np.zeros(size + 1, np.int64)
+def _unpack(keys: np.ndarray, cuts: np.ndarray, bits: int, offsets: np.ndarray) -> None:
+    """Turn sorted keys into neighbours in place, without loops and repeats. Fills in the offsets."""
     kept = 0
     for block in range(len(cuts) - 1):
         previous = -1
@@ -62,9 +63,8 @@ def _unpack(keys: np.ndarray, cuts: np.ndarray, size: int, bits: int) -> np.ndar
                 kept += 1
                 offsets[index(row + 1)] = kept
             previous = key
-    for row in range(size):
+    for row in range(len(offsets) - 1):
         offsets[row + 1] = max(offsets[row], offsets[row + 1])
-    return offsets
 
 
 def rewire(
@@ -148,11 +148,21 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
         target[place] = source[place]
 
 
-@kernel
 def groups(offsets: np.ndarray, neighbours: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """Breadth-first search along the edges whose ends are of one kind."""
+    """For each agent, the first of those that it reaches along edges whose ends are of one kind."""
     group = np.full(len(offsets) - 1, -1, np.int32)
-    queue = np.empty_like(group)
+    _search(offsets, neighbours, kinds, group, np.empty_like(group))
+    return group
+
+
+@kernel
+def _search(
+    offsets: np.ndarray,
+    neighbours: np.ndarray,
+    kinds: np.ndarray,
+    group: np.ndarray,
+    queue: np.ndarray,
+) -> None:
     for first in range(len(group)):
         if group[first] >= 0:
             continue
@@ -165,4 +175,3 @@ def groups(offsets: np.ndarray, neighbours: np.ndarray, kinds: np.ndarray) -> np
                 if group[j] < 0 and kinds[j] == kinds[first]:
                     group[j], queue[tail] = first, j
                     tail += 1
-    return group

@@ -105,8 +105,9 @@ def _random(size: int, count: int, rng: np.random.Generator) -> Network:
     """G(n, m): `count` distinct pairs, every such set equally likely."""
     pairs = size * (size - 1) // 2
     if count > pairs // 500:  # pairs are numbered by distance round a ring, then by first agent
-        chosen = rng.choice(pairs, count, replace=False, shuffle=False)
-        return Network(range(size), *_numbered_pairs(chosen, size))
+        ends = np.empty((2, count), np.int32)
+        _find_ends(rng.choice(pairs, count, replace=False, shuffle=False), size, ends)
+        return Network(range(size), *ends)
     # Where repeats are rare, it is faster to draw freely and then make up for them.
     network = Network(range(size), *rng.integers(size, size=(2, count), dtype=np.int32))
     more: set[tuple[int, int]] = set()
@@ -220,9 +221,7 @@ def _rewire_dense(targets: np.ndarray, moving: np.ndarray, rng: np.random.Genera
 
 
 @kernel
-def _numbered_pairs(numbers: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    one, other = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.int32)
-    for edge, number in enumerate(numbers):
-        gap, agent = divmod(number, size)
-        one[edge], other[edge] = agent, (agent + gap + 1) % size
-    return one, other
+def _find_ends(pairs: np.ndarray, size: int, ends: np.ndarray) -> None:
+    for edge in range(len(pairs)):
+        gap, agent = pairs[edge] // size, pairs[edge] % size
+        ends[0, edge], ends[1, edge] = agent, (agent + gap + 1) % size

@@ -4,7 +4,7 @@ import numpy as np
 
 from conv_envs.jit import helper
 from conv_envs.jit.rows import any_equal, highest
-from conv_envs.rng import Bits, next_bits, uniform
+from conv_envs.rng import Bits, next_bits, randint, uniform
 from conv_envs.validation import InputError
 
 
@@ -28,4 +28,12 @@ def best(values: np.ndarray, mask: np.ndarray | None, bits: Bits) -> int:
 @helper
 def any_allowed(mask: np.ndarray, bits: Bits) -> int:
     """An allowed action, uniformly; -1 if there is none."""
-    return any_equal(mask, None, 1, bits)
+    allowed = 0
+    for flag in mask:
+        allowed += flag != 0
+    to_skip = randint(bits, allowed)
+    for action in range(len(mask)):
+        to_skip -= mask[action] != 0
+        if to_skip < 0:
+            return action
+    return -1

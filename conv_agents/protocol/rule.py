@@ -10,8 +10,8 @@ from numba import types
 
 from conv_agents.protocol.learner import Learner
 from conv_envs.engine.observation import Observation
-from conv_envs.jit import helper, index
-from conv_envs.jit.compiler import intrinsic
+from conv_envs.jit import index
+from conv_envs.jit.compiler import inner, intrinsic
 from conv_envs.jit.loops import AgentLoop
 from conv_envs.jit.prefetch import AHEAD, fetch_rows
 from conv_envs.rng import Bits, draw
@@ -157,13 +157,13 @@ def _part(typing: Any, block: Any, where: Any) -> Any:
     return typing.resolve_function_type(operator.getitem, (block, where), {}), generate
 
 
-@helper
+@inner
 def _place(number: int) -> Any:
     """An ordinary integer, which the compiler knows not to count from the end of an array."""
     return np.int64(index(number))
 
 
-@helper
+@inner
 def _require_rows(observation: Observation, n_agents: int) -> None:
     """Checks once what `_seen_by` would otherwise check for each agent."""
     concept, mask, played, committed, offsets, gist, values, own_weight = observation[:8]
@@ -172,12 +172,12 @@ def _require_rows(observation: Observation, n_agents: int) -> None:
         raise IndexError("an observation should have a row for each agent")
 
 
-@helper
+@inner
 def _rows(block: np.ndarray | None, if_off: int) -> int:
     return if_off if block is None else len(block)
 
 
-@helper(checked=False)
+@inner
 def _seen_by(i: int, observation: Observation) -> Seen:
     edges = slice(observation.offsets[i], observation.offsets[i + 1])
     return Seen(

@@ -30,6 +30,7 @@ class CoordinationRules(ActionRules):
     def payoffs(self) -> tuple[np.ndarray, np.ndarray]:
         everybody = self._n_initiators == self.n_agents
         if not everybody:
+            self.initiators.fill(False)
             _draw_initiators(self.stream.tick(), self._n_initiators, self.initiators)
         counts = self.neighbour_action_counts
         step = Step(self.offsets, self.neighbours, self.actions, counts, self.initiators, everybody)
@@ -59,7 +60,6 @@ class CoordinationRules(ActionRules):
 @kernel(checked=False)
 def _draw_initiators(tick: int, count: int, initiators: np.ndarray) -> None:
     """Floyd's sample of `count` distinct agents."""
-    initiators[:] = False
     for newest in range(len(initiators) - count, len(initiators)):
         agent = randint(draw(tick, newest), newest + 1)
         initiators[newest if initiators[agent] else agent] = True

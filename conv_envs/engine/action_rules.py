@@ -8,6 +8,7 @@ import numpy as np
 from conv_envs.engine.metrics import Leader
 from conv_envs.engine.rules import Rules
 from conv_envs.jit import index, kernel, per_agent
+from conv_envs.jit.threading import threads_for
 from conv_envs.network import Network
 
 
@@ -20,13 +21,14 @@ class ActionRules(Rules):
         self.neighbour_action_counts = np.zeros((self.n_agents, self.n_actions), np.int32)
         self.offsets, self.neighbours = network.offsets, network.neighbours
         self._agreeing_edges, self._begun = 0, False
+        self._most_switches = self.n_agents // (8 * threads_for(self.n_agents))
 
     @abstractmethod
     def payoffs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each agent's reward for `actions`, and whether it was in a game."""
 
     def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        most = self.n_agents // 4 if self._begun else -1
+        most = self._most_switches if self._begun else -1
         counts = self.neighbour_action_counts
         gained = _switch(self.offsets, self.neighbours, actions, self.actions, counts, most)
         if gained is None:
@@ -53,7 +55,7 @@ class ActionRules(Rules):
     def leader(self, measured: np.ndarray) -> Leader:
         if not self._begun:
             return Leader((-1,), 0.0)
-        action, adoption = _commonest(self.actions, measured, self.n_actions)
+        action, adoption = _commonest(self.actions, measured, np.zeros(self.n_actions, np.int64))
         return Leader((action,), adoption)
 
     def rewired(self, network: Network) -> None:
@@ -116,9 +118,8 @@ def _switch(
 
 
 @kernel(checked=False)
-def _commonest(actions: np.ndarray, measured: np.ndarray, n_actions: int) -> tuple[int, float]:
+def _commonest(actions: np.ndarray, measured: np.ndarray, tally: np.ndarray) -> tuple[int, float]:
     """The commonest action and its share. A tie goes by the agents' order, not the actions'."""
-    tally: np.ndarray = np.zeros(n_actions, np.int64)
     for i in range(len(actions)):
         tally[actions[i]] += measured[i]
     most = total = 0

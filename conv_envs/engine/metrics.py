@@ -31,13 +31,17 @@ def leader(lexicons: np.ndarray, measured: np.ndarray) -> Leader:
     return Leader(tuple(lexicons[holder].tolist()), float(holders[holder] / holders.sum()))
 
 
-@kernel
 def unique_row_ids(lexicons: np.ndarray) -> np.ndarray:
     """For each agent, the first agent with the very same row. Exact for rows of any size."""
-    n_agents, n_entries = lexicons.shape
-    n_slots = 1 << int(np.log2(n_agents) + 2)
-    slots = np.full(n_slots, -1, np.int32)
-    kind = np.empty(n_agents, np.int32)
+    kind = np.empty(len(lexicons), np.int32)
+    _look_up_rows(lexicons, np.full(2 << len(kind).bit_length(), -1, np.int32), kind)
+    return kind
+
+
+@kernel
+def _look_up_rows(lexicons: np.ndarray, slots: np.ndarray, kind: np.ndarray) -> None:
+    """`slots` is a hash table of agents."""
+    (n_agents, n_entries), n_slots = lexicons.shape, len(slots)
     for i in range(n_agents):
         code = 0
         for entry in range(n_entries):
@@ -53,7 +57,6 @@ def unique_row_ids(lexicons: np.ndarray) -> np.ndarray:
         if slots[slot] < 0:
             slots[slot] = i
         kind[i] = slots[slot]
-    return kind
 
 
 def specificity_of_meanings(meanings: tuple[int, ...], n_concepts: int) -> float:
@@ -82,9 +85,9 @@ def local_conventions(
     """Agreement and groups among the agents marked in `measured`."""
     kind = unique_row_ids(lexicons)
     kind[~measured] = -1
-    agreeing, edges, sizes = _divisions(
-        network.offsets, network.neighbours, kind, network.groups(kind)
-    )
+    group, sizes = network.groups(kind), np.zeros(len(kind), np.int32)
+    agreeing, edges = _divisions(network.offsets, network.neighbours, kind, group, sizes)
+    sizes = sizes[sizes > 0]
     sizes.sort()
     # Without an edge between measured agents, nobody disagrees.
     return LocalConventions(
@@ -94,21 +97,21 @@ def local_conventions(
 
 @kernel
 def _divisions(
-    offsets: np.ndarray, neighbours: np.ndarray, kind: np.ndarray, group: np.ndarray
-) -> tuple[int, int, np.ndarray]:
-    """Among agents whose kind isn't -1: the edges that agree, all edges, and each group's size."""
-    sizes: np.ndarray = np.zeros(len(kind), np.int32)
-    agreeing = edges = n_groups = 0
+    offsets: np.ndarray,
+    neighbours: np.ndarray,
+    kind: np.ndarray,
+    group: np.ndarray,
+    sizes: np.ndarray,
+) -> tuple[int, int]:
+    """Among agents whose kind isn't -1, add up the groups, the edges that agree, and all edges."""
+    agreeing = edges = 0
     for i in range(len(kind)):
         if kind[i] >= 0:
             sizes[group[i]] += 1
             for j in neighbours[offsets[i] : offsets[i + 1]]:
                 edges += kind[j] >= 0
                 agreeing += kind[j] == kind[i]
-    for size in sizes:
-        sizes[n_groups] = size
-        n_groups += size > 0
-    return agreeing, edges, sizes[:n_groups]
+    return agreeing, edges
 
 
 class Crossing:

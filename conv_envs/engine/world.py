@@ -83,7 +83,7 @@ class World:
         if self.round % self.settings.rounds_per_unit == 0:
             self._leader = None
             self._run_processes()
-        return self._observe(np.asarray(played, bool)), np.asarray(rewards, np.float32)
+        return self._observe(played), np.asarray(rewards, np.float32)
 
     def publish(self, tables: ArrayLike, changed: np.ndarray | None = None) -> None:
         """Show a copy of every agent's Q or R table from the next observation on.
@@ -193,7 +193,7 @@ class World:
         mask = self.rules.mask()
         if mask is None or self.settings.masks == "off":
             mask = self._all_allowed
-        return self._view(self.rules.concept.copy(), mask, played)
+        return self._view(self.rules.concept.copy(), mask, np.array(played, bool))
 
     def _view(self, concept: np.ndarray, mask: np.ndarray, played: np.ndarray) -> Observation:
         observe, blocks = self.settings.observe, self.rules.own_blocks()

@@ -15,6 +15,7 @@ from conv_envs.jit.cache import KernelCache
 # Marks a number as one that never counts from the end of an array, which spares the test for it.
 index: Any = np.uint32
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _OUR_FOLDERS = [
     Path(__file__).parents[2] / name for name in ("conv_envs", "conv_agents", "baselines")
 ]
@@ -28,12 +29,23 @@ def kernel(function: Callable[..., Any] | None = None, *, checked: bool = True) 
     return compiled(function, boundscheck=checked)
 
 
-def helper(function: Callable[..., Any] | None = None, *, checked: bool = True) -> Any:
-    """Compile a step of a loop over agents into its callers."""
-    if function is None:
-        return partial(helper, checked=checked)
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a step of a loop over agents into its callers. Every index is checked."""
+    return compiled(function, boundscheck=True, **_inlined(function))
+
+
+def inner(function: Callable[..., Any], checked: bool = False) -> Any:
+    """A helper that Python can't call, which makes it quicker to compile."""
+    if is_ours(function):
+        function.__qualname__ += f"_{fingerprint(function):08x}"
+    options = _inlined(function) | _OPTIONS
+    options.update(boundscheck=checked, no_cpython_wrapper=True)
+    return numba.njit(function, **options)
+
+
+def _inlined(function: Callable[..., Any]) -> dict[str, Any]:
     # Ours never make an array, and without that Numba need not count references.
-    return compiled(function, boundscheck=checked, forceinline=True, _nrt=not is_ours(function))
+    return {"forceinline": True, "_nrt": not is_ours(function)}
 
 
 def compiled(function: Callable[..., Any], *inlined: Callable[..., Any], **options: Any) -> Any:
@@ -48,8 +60,7 @@ def compiled(function: Callable[..., Any], *inlined: Callable[..., Any], **optio
         # Numba notices edits to a kernel's own file only. It names the cache file after the
         # function, so a fingerprint in the name retires the cache when a helper elsewhere changes.
         function.__qualname__ += "".join(f"_{fingerprint(source):08x}" for source in sources)
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    result: Any = numba.njit(function, **options)
+    result: Any = numba.njit(function, **_OPTIONS, **options)
     if ours:
         with suppress(RuntimeError):  # no writable cache folder
             result._cache = KernelCache(function)

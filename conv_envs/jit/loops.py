@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from conv_envs.jit import threading
-from conv_envs.jit.compiler import compiled, fingerprint, helper, index, is_ours
+from conv_envs.jit.compiler import compiled, fingerprint, index, inner, is_ours
 from conv_envs.validation import InputError
 
 _named_tuple: Any = namedtuple  # mypy would want its fields spelt out
@@ -107,8 +107,9 @@ class AgentLoop:
     def _compiled(self) -> Any:
         self_type = _named_tuple("self", self._names, rename=True)
         self_type._fields = self._names  # a named tuple refuses private names, and Numba doesn't
-        loop = self._factory(self_type, helper(self._method, checked=self._checked))
-        loop.__qualname__ = f"loop_of_{self._method.__qualname__}"
+        name = f"loop_of_{self._method.__qualname__}"
+        loop = self._factory(self_type, inner(self._method, self._checked))
+        loop.__qualname__ = name
         return compiled(loop, self._method, _nrt=False)
 
 

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from conv_envs.jit.compiler import helper, intrinsic
+from conv_envs.jit.compiler import inner, intrinsic
 from conv_envs.rng import Bits, randint
 
 SHORT = 12
@@ -21,7 +21,7 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _LANES = ir.VectorType(_INT32, 4)
 
 
-@helper
+@inner
 def highest(row: np.ndarray, mask: np.ndarray | None) -> float:
     """The highest allowed entry. NaN is passed over."""
     _require_fit(row, mask)
@@ -31,7 +31,7 @@ def highest(row: np.ndarray, mask: np.ndarray | None) -> float:
     return top
 
 
-@helper
+@inner
 def any_equal(row: np.ndarray, mask: np.ndarray | None, value: float, bits: Bits) -> int:
     """The place of an allowed entry that has this value, at random; -1 if there is none."""
     _require_fit(row, mask)
@@ -52,7 +52,7 @@ def any_equal(row: np.ndarray, mask: np.ndarray | None, value: float, bits: Bits
     return start + _lowest_bit(matches)
 
 
-@helper
+@inner
 def _require_fit(row: np.ndarray, mask: np.ndarray | None) -> None:
     if len(row) == 0 or (mask is not None and len(mask) != len(row)):
         raise IndexError("a row should have entries, and a mask should have as many")
@@ -110,7 +110,7 @@ def _matches(typing: Any, row: Any, mask: Any, start: Any, value: Any) -> Any:
 
 
 def _real(row: Any) -> Any:
-    return types.float32 if row.dtype in (types.float32, types.int8) else types.float64
+    return types.float32 if row.dtype == types.float32 else types.float64
 
 
 def _allowed_fours(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:

@@ -25,12 +25,16 @@ def set_threads(count: int) -> None:
     _threads = max(1, count)
 
 
+def threads_for(n_agents: int) -> int:
+    return 1 if n_agents < MIN_AGENTS_FOR_THREADS else _threads
+
+
 def in_parts(loop: Callable[..., None], n_agents: int, *arguments: Any) -> None:
     """Call `loop(first, last, *arguments)` on ranges that cover the agents, perhaps all at once.
 
     So the loop must write only to its own agents' rows.
     """
-    if n_agents < MIN_AGENTS_FOR_THREADS or _threads == 1:
+    if threads_for(n_agents) == 1:
         loop(0, n_agents, *arguments)
         return
     parts = 4 * _threads  # several each, since hubs make some parts slower

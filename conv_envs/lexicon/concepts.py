@@ -7,6 +7,11 @@ from conv_envs.lexicon.spec import LexiconSettings
 from conv_envs.rng import Stream, draw, randint, uniform
 
 
+def concept_type(n_concepts: int) -> np.dtype:
+    """The smallest signed integer that holds every concept."""
+    return np.min_scalar_type(-n_concepts)
+
+
 class Concepts:
     """Draws concepts by random orderings, frequencies or transitions."""
 
@@ -17,7 +22,8 @@ class Concepts:
         weights = settings.concept_frequencies or settings.concept_transitions
         self._in_orderings = weights is None
         if weights is None:
-            self._order = np.tile(np.arange(settings.n_concepts, dtype=np.int32), (n_agents, 1))
+            concepts = np.arange(settings.n_concepts, dtype=concept_type(settings.n_concepts))
+            self._order = np.tile(concepts, (n_agents, 1))
         else:
             self._cumulative = np.atleast_2d(weights).cumsum(axis=1)
 

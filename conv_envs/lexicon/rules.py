@@ -6,7 +6,7 @@ from conv_envs.engine import metrics
 from conv_envs.engine.observation import constant
 from conv_envs.engine.rules import Rules
 from conv_envs.jit import index, per_agent
-from conv_envs.lexicon.concepts import Concepts
+from conv_envs.lexicon.concepts import Concepts, concept_type
 from conv_envs.lexicon.spec import LexiconSettings
 from conv_envs.network import Network
 from conv_envs.rng import draw, next_bits, normal, randint
@@ -29,7 +29,7 @@ class LexiconRules(Rules):
         self._spoken = self.lexicons.copy()
         self._concepts = Concepts(settings, n_agents, rng)
         self.concept = self._concepts.draw()
-        self._given_to = np.full((n_agents, n_words), UNUSED, np.int32)
+        self._given_to = np.full((n_agents, n_words), UNUSED, concept_type(self.n_concepts))
         self._unmasked = np.full(n_agents, settings.homonyms)  # no word is ever barred for these
         self._mask = np.ones((n_agents, n_words), np.int8)
         self._rounds, self._matches, self._efficacy = 0, 0, 0.0

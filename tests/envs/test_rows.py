@@ -5,7 +5,8 @@ import pytest
 from reference.support import assert_drawn_from
 
 from conv_envs.jit import kernel
-from conv_envs.jit.rows import any_equal, highest
+from conv_envs.jit import rows as searches
+from conv_envs.jit.rows import any_equal
 from conv_envs.rng import draw
 
 SIZES = [1, 2, 3, 4, 5, 9, 10, 12, 13, 15, 24, 27, 70]
@@ -14,6 +15,11 @@ SIZES = [1, 2, 3, 4, 5, 9, 10, 12, 13, 15, 24, 27, 70]
 @kernel
 def picks(row, mask, value):
     return [any_equal(row, mask, value, draw(1, k)) for k in range(2000)]
+
+
+@kernel
+def highest(row, mask):
+    return searches.highest(row, mask)
 
 
 def rows(size, dtype, stride):
