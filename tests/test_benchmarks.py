@@ -1,10 +1,14 @@
 """Each benchmark still runs. At these sizes its figures mean nothing, and none is looked at."""
 
-import subprocess
+import os
+import runpy
 import sys
+from concurrent import futures
 from pathlib import Path
 
 import pytest
+
+from conv_envs import jit
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 TINY = {
@@ -21,7 +25,13 @@ def test_every_benchmark_is_listed():
 
 
 @pytest.mark.parametrize("script", TINY)
-def test_benchmark(script):
+def test_benchmark(script, monkeypatch, capsys):
     arguments, row = TINY[script]
-    command = [sys.executable, BENCHMARKS / script, *arguments.split()]
-    assert row in subprocess.check_output(command, text=True)
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    monkeypatch.setattr(sys, "argv", [script, *arguments.split()])
+    # Starting a process for each row would take most of the time. Nor may ours stay on one core.
+    monkeypatch.setattr(futures, "ProcessPoolExecutor", lambda *_: futures.ThreadPoolExecutor(1))
+    monkeypatch.setattr(jit.threading, "_threads", jit.threads())
+    monkeypatch.delattr(os, "sched_setaffinity", raising=False)
+    runpy.run_path(str(BENCHMARKS / script), run_name="__main__")
+    assert row in capsys.readouterr().out

@@ -71,7 +71,7 @@ def _by_game(defaults: Mapping[str, Mapping[str, Any]]) -> str:
 @as_json
 def network(file: Path, columns: str | None, as_json: bool) -> None:
     """Show what a network file holds, and what was merged or dropped."""
-    from conv_envs.engine.settings import GameSettings
+    from conv_envs.engine.settings import ActionSettings
     from conv_envs.network_files import read_network
     from conv_envs.validation import check
     from conv_experiments.cli.tables import print_table
@@ -81,7 +81,7 @@ def network(file: Path, columns: str | None, as_json: bool) -> None:
 
     progress = Progress()
     with on_compiling(progress.compiling):
-        loaded = read_network(file, check(GameSettings, {"columns": columns}).columns)
+        loaded = read_network(file, check(ActionSettings, {"columns": columns}).columns)
         summary = plain(loaded.summary())
     if as_json:
         progress.note(loaded.describe())

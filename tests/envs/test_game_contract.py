@@ -105,15 +105,16 @@ def test_bad_arguments():
 
 def test_no_code_outside_a_games_folder_names_it():
     """The papers' reproductions name their papers, and a learner may declare its `games`."""
+    games = game_names()
     for package in ("conv_envs", "conv_agents", "baselines", "conv_experiments"):
         folder = Path(next(iter(find_spec(package).submodule_search_locations)))
         for path in folder.rglob("*.py"):
-            if not {"reproduce", *game_names()}.isdisjoint(path.relative_to(folder).parts):
+            if not {"reproduce", *games}.isdisjoint(path.relative_to(folder).parts):
                 continue
             source = path.read_text("utf-8")
             for node in ast.walk(ast.parse(source)):
-                if isinstance(node, ast.Constant) and node.value in game_names():
+                if isinstance(node, ast.Constant) and node.value in games:
                     line = source.splitlines()[node.lineno - 1].strip()
                     assert line.startswith(("games = ", '@click.argument("paper"')), path
                 elif isinstance(node, ast.ImportFrom):
-                    assert set(game_names()).isdisjoint((node.module or "").split(".")), path
+                    assert set(games).isdisjoint((node.module or "").split(".")), path

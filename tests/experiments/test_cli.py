@@ -14,10 +14,10 @@ import conv_agents
 from conv_agents import GistQ, train
 from conv_envs import NetworkCoordinationEnv
 from conv_envs.engine.registry import find_game, game_names
-from conv_experiments import load, progress, run_seed, statistics, sweep
+from conv_experiments import load, run_seed, statistics, sweep
 from conv_experiments.cli import main
 from conv_experiments.cli.summary import censored_median
-from conv_experiments.execution import collecting, local
+from conv_experiments.execution import collecting, local, progress
 
 RUN = f"run coordination {SMALL_FLAGS}"
 SAME = """

@@ -124,7 +124,7 @@ def test_a_run_stuck_in_compiled_code_is_named_and_ends_with_its_parent(here, st
     (here / "mine.py").write_text(LEARNERS + TROUBLE.format(seed=run_seed(0, 8)))
     write_study(here, 12, learner="mine:Spinner")
     script = (
-        "from conv_experiments import progress, sweep\n"
+        "from conv_experiments import sweep\nfrom conv_experiments.execution import progress\n"
         "from conv_experiments.execution import collecting\n"
         "progress.LOG_SECONDS = collecting.LONG_RUN_SECONDS = 0.1\n"
         "sweep('study.toml', 'out', jobs=2)"

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from experiments.support import SMALL, contents, execute, small
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conv_agents.training.result import History, Result
+from conv_agents.training.result import History
 from conv_envs import InputError
 from conv_experiments import Trial, load, save_results, sweep
 from conv_experiments.store import FILE_NAME, Store
@@ -46,11 +46,9 @@ def test_a_record_gives_its_result_back(results):
 
 
 def test_a_games_own_metric_is_stored_with_no_change_to_the_store(here, results):
-    @dataclass(frozen=True, eq=False)
-    class Inventive(Result):
-        words_invented: int | None = None
-
-    inventive = Inventive(**vars(results[1]), words_invented=np.int64(7))
+    with pytest.raises(InputError, match="'t90' needs another name"):
+        save_results("out", "mine", [replace(results[1], metrics={"t90": 7.0})])
+    inventive = replace(results[1], metrics={"words_invented": 7.0})
     cell = save_results("out", "mine", [results[0], inventive])
     assert load("out").runs["words_invented"].to_list() == [None, 7]
     assert Store("out").records(cell)[1].words_invented == 7
