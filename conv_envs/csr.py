@@ -52,7 +52,7 @@ def _deal(
 
 @kernel(checked=False)
 def _unpack(keys: np.ndarray, cuts: np.ndarray, bits: int, offsets: np.ndarray) -> None:
-    """Turn sorted keys into neighbours in place, without loops and repeats. Fills in the offsets."""
+    """Turn sorted keys into neighbours in place, without loops and repeats, and set offsets."""
     kept = 0
     for block in range(len(cuts) - 1):
         previous = -1
