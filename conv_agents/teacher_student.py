@@ -1,11 +1,14 @@
-"""Teacher-student advice: section 4.3 of the lexicon paper (Wang and others, 2018)."""
+"""Teacher-student advice: section 4.3 of the lexicon paper (Wang and others, 2018).
 
-import math
+Algorithms 2 and 3 are here, and their chances, equations 10 to 14, are in advice/chances.py.
+"""
+
 from typing import Any, NamedTuple
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from conv_agents.advice.chances import asks, p_give
 from conv_agents.advice.teachers import MOST_CALLS, Teachers, teachers_asked
 from conv_agents.protocol.answers import checked_values
 from conv_agents.protocol.choice import best
@@ -30,39 +33,15 @@ class Advisors(NamedTuple):
 
 
 @helper
-def p_ask(v: float, n_visit: int) -> float:
-    """Equations 11 and 13. V is clipped at 0, or this would leave [0, 1]."""
-    return (1.0 + v) ** -math.sqrt(n_visit) if v > 0 else 1.0
-
-
-@helper
-def p_give(v: float, n_visit: int) -> float:
-    """Equations 12 and 14. A teacher that has never met the concept stays silent."""
-    return 1 - (1.0 + v) ** -math.log2(n_visit) if v > 0 and n_visit > 0 else 0.0
-
-
-@helper
-def asks(v: float, n_visit: int, bits: Bits) -> bool:
-    """Algorithm 2, lines 4 to 6."""
-    p = uniform(bits)
-    # Bernoulli's inequality nearly always spares a confident student the costly power.
-    if v > 0 and p * (1 + v * math.sqrt(n_visit)) > 1:
-        return False
-    return p < p_ask(v, n_visit)
-
-
-@helper
 def advice_of(j: int, s: int, advisors: Advisors, bits: Bits) -> int:
     """Algorithm 3: teacher j's action for concept s, or SILENT."""
     q, visits, gives_left, committed = advisors
-    if (
-        gives_left[j] > 0
-        and not committed[j]
-        and uniform(bits) < p_give(highest(q[j, s], None), visits[j, s])
-    ):
-        gives_left[j] -= 1
-        return best(q[j, s], None, next_bits(bits))
-    return SILENT
+    if gives_left[j] == 0 or committed[j]:
+        return SILENT
+    if uniform(bits) >= p_give(highest(q[j, s], None), visits[j, s]):
+        return SILENT
+    gives_left[j] -= 1
+    return best(q[j, s], None, next_bits(bits))
 
 
 class TeacherStudent(Learner):

@@ -1,1 +1,1 @@
-"""Finding a student's teachers quickly, for `TeacherStudent`."""
+"""For `TeacherStudent`: the chances of advice, and finding a student's teachers quickly."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conv_agents.advice.chances import p_asked
 from conv_agents.advice.hubs import FAR, Groups, Rings, group_by_hubs, spread
 from conv_envs.jit import helper, in_parts, index, kernel
 from conv_envs.jit.prefetch import AHEAD, fetch
@@ -189,7 +190,7 @@ def _lay_in(
     for d in range(1, rings + 1):
         closeness += sizes[d] / d
     for d in range(1, rings + 1):
-        asked = min(1 / d / closeness, 1 - 1e-16)  # equation 10; 1 if only one is in reach
+        asked = min(p_asked(d, closeness), 1 - 1e-16)  # it is 1 if only one is in reach
         calls_within[d] = calls_within[d - 1] - sizes[d] * np.log1p(-asked)
     rate, draws = calls_within[rings], stock.draws[i]
     stock.rate[i], stock.no_call[i], stock.left[i] = rate, np.exp(-rate), len(draws)

@@ -71,7 +71,8 @@ class Learner(ABC):
         self.parts: Sequence[Learner] = ()  # the learners inside this one
         self.require_fit(env)
         self.parameters = declared.resolve(self.parameter_owner(), game.game, parameters)
-        vars(self).update(self.parameters)
+        for name, value in self.parameters.items():
+            setattr(self, name, value)
 
     @classmethod
     def defaults(cls, game: str) -> dict[str, Any]:
@@ -178,11 +179,10 @@ class Learner(ABC):
                 f"learners that publish {' and '.join(kinds)} tables can't share a game: "
                 "their neighbours would add up unlike values"
             )
-        vars(self).update(
-            needs=tuple(sorted({block for part in self.parts for block in part.needs})),
-            publishes=kinds[0] if kinds else None,
-            obeys_masks=all(part.obeys_masks for part in self.parts),
-        )
+        own: Any = self  # elsewhere these are declared on the class
+        own.needs = tuple(sorted({block for part in self.parts for block in part.needs}))
+        own.publishes = kinds[0] if kinds else None
+        own.obeys_masks = all(part.obeys_masks for part in self.parts)
 
     def seed_run(self, seed: Seed) -> None:
         """The seed for the next `reset`, unless the learner has its own."""

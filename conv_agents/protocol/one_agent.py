@@ -69,7 +69,8 @@ class Population(Learner):
         super().reset(network)
         self.copies = [self.agent_type() for _ in range(self.n_agents)]
         for agent, rng in zip(self.copies, self.rng.spawn(self.n_agents), strict=True):
-            vars(agent).update(self.parameters)
+            for name, value in self.parameters.items():
+                setattr(agent, name, value)
             agent.n_concepts, agent.n_actions, agent.rng = self.n_concepts, self.n_actions, rng
             agent.reset()
 

@@ -114,7 +114,7 @@ class _Fixed(Learner):
         self._core = core = game_of(env).core
         self._policy, self._flatten = OutsidePolicy(core, function), core.layout.flatten
         self._tables = tables
-        vars(self).update(publishes=None if tables is None else "fixed")
+        self.publishes = None if tables is None else "fixed"  # type: ignore[misc]
 
     def act(self, observation: Observation) -> np.ndarray:
         self._latest = observation

@@ -11,6 +11,7 @@ import numpy as np
 
 from conv_envs.engine.contract import (
     N_AGENTS,
+    Breach,
     ContractError,
     advice_for,
     awkward_network,
@@ -84,7 +85,7 @@ def playing(make: Make) -> None:
     run = _Run(make())
     core, agents = run.core, (run.core.n_agents,)
     for _ in range(UNITS * core.settings.rounds_per_unit):
-        _require_sound(run.seen, core.n_agents, core.n_concepts, core.n_actions)
+        _require_sound(run.seen, core.n_agents, core.n_actions)
         rewards = run.step()
         require(
             rewards.shape == run.seen.played.shape == agents and np.isfinite(rewards).all(),
@@ -101,11 +102,7 @@ def playing(make: Make) -> None:
     )
 
 
-def _require_sound(seen: Observation, n_agents: int, n_concepts: int, n_actions: int) -> None:
-    require(
-        seen.concept.shape == (n_agents,) and np.isin(seen.concept, range(n_concepts)).all(),
-        f"`concept` should give each agent a number from 0 to {n_concepts - 1}",
-    )
+def _require_sound(seen: Observation, n_agents: int, n_actions: int) -> None:
     require(
         seen.mask.shape == (n_agents, n_actions) and seen.mask.any(axis=1).all(),
         "mask() should allow each of (agents, actions) at least one action",
@@ -143,6 +140,8 @@ def metrics(make: Make) -> None:
             {*own} == {*listed}, f"metrics() gives {[*own]}, and the GameSpec lists {[*listed]}"
         )
         require(np.isfinite([*own.values()]).all(), "metrics() should give finite numbers")
+        for name in own.keys() & {"adoption", "efficacy", "played", *dict(run.core.settings)}:
+            raise Breach(f"the metric {name!r} needs another name: a setting or an info has that")
         require(0 <= run.core.efficacy() <= 1, "efficacy() should be a share")
         run.play()
 

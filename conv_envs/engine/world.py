@@ -75,7 +75,7 @@ class World:
     def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray]:
         """Play one round with an action for each agent. Returns (observation, rewards)."""
         self.require_run("step")
-        self._accept(actions)
+        _copy_checked("action", actions, self.n_actions, self._actions)
         for agents, choice in self._commits:
             self._actions[agents] = np.take(choice, self.rules.concept[agents])
         rewards, played = self.rules.play(self._actions)
@@ -191,35 +191,20 @@ class World:
 
     def _observe(self, played: np.ndarray) -> Observation:
         mask = self.rules.mask()
-        if mask is None or self.settings.masks == "off":
-            mask = self._all_allowed
-        return self._view(self.rules.concept.copy(), mask, np.array(played, bool))
+        hidden = mask is None or self.settings.masks == "off"
+        mask = self._all_allowed if hidden else np.asarray(mask, np.int8)
+        concept = np.zeros(self.n_agents, np.int32)
+        if self.n_concepts > 1:
+            _copy_checked("concept", self.rules.concept, self.n_concepts, concept)
+        return self._view(concept, mask, np.array(played, bool))
 
     def _view(self, concept: np.ndarray, mask: np.ndarray, played: np.ndarray) -> Observation:
         observe, blocks = self.settings.observe, self.rules.own_blocks()
         if "gist" in observe:
-            blocks = blocks | {"gist": self.rules.gist(concept)}
+            blocks = blocks | {"gist": np.asarray(self.rules.gist(concept), np.float32)}
         if self._board is not None:
             blocks = blocks | self._board.blocks(observe, concept)
         return Observation(concept, mask, played, self.committed, self.network.offsets, **blocks)
-
-    def _accept(self, actions: ArrayLike) -> None:
-        """Check the actions, and copy them to where no caller can change them."""
-        try:
-            actions = np.asarray(actions)
-        except ValueError:  # ragged
-            actions = np.asarray(actions, object)
-        if actions.shape != (self.n_agents,) or actions.dtype.kind not in "iu":
-            raise InputError(
-                f"actions should be {self.n_agents} whole numbers, one for each agent "
-                f"(got {actions.dtype} of shape {actions.shape})"
-            )
-        if not _copy_if_in_range(actions, self.n_actions, self._actions):
-            agent = np.flatnonzero((actions < 0) | (actions >= self.n_actions))[0]
-            raise InputError(
-                f"the action of agent_{agent} should be from 0 to {self.n_actions - 1} "
-                f"(got {actions[agent]})"
-            )
 
     def _require_slots(self, network: Network) -> None:
         padded = not {"neighbour_values", "neighbour_payoffs"}.isdisjoint(self.settings.observe)
@@ -239,12 +224,31 @@ class World:
         require_memory(4 * cells, sizes)
 
 
+def _copy_checked(name: str, choices: ArrayLike, n_choices: int, target: np.ndarray) -> None:
+    """Check a choice for each agent, and copy them to where no caller can change them."""
+    try:
+        choices = np.asarray(choices)
+    except ValueError:  # ragged
+        choices = np.asarray(choices, object)
+    if choices.shape != target.shape or choices.dtype.kind not in "iu":
+        raise InputError(
+            f"{name}s should be {len(target)} whole numbers, one for each agent "
+            f"(got {choices.dtype} of shape {choices.shape})"
+        )
+    if not _copy_if_in_range(choices, n_choices, target):
+        agent = np.flatnonzero((choices < 0) | (choices >= n_choices))[0]
+        raise InputError(
+            f"the {name} of agent_{agent} should be from 0 to {n_choices - 1} "
+            f"(got {choices[agent]})"
+        )
+
+
 @kernel(checked=False)
-def _copy_if_in_range(actions: np.ndarray, n_actions: int, target: np.ndarray) -> bool:
+def _copy_if_in_range(choices: np.ndarray, n_choices: int, target: np.ndarray) -> bool:
     outside = 0
     for i in range(len(target)):
-        outside += (actions[i] < 0) | (actions[i] >= n_actions)
-        target[i] = actions[i]
+        outside += (choices[i] < 0) | (choices[i] >= n_choices)
+        target[i] = choices[i]
     return outside == 0
 
 

@@ -35,7 +35,7 @@ def helper(function: Callable[..., Any]) -> Any:
 
 
 def inner(function: Callable[..., Any], checked: bool = False) -> Any:
-    """A helper that Python can't call, which makes it quicker to compile."""
+    """A private helper, quicker to compile because Python must never call it."""
     if is_ours(function):
         function.__qualname__ += f"_{fingerprint(function):08x}"
     options = _inlined(function) | _OPTIONS

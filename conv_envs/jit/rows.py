@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from conv_envs.jit.compiler import inner, intrinsic
+from conv_envs.jit.compiler import helper, inner, intrinsic
 from conv_envs.rng import Bits, randint
 
 SHORT = 12
@@ -21,7 +21,7 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _LANES = ir.VectorType(_INT32, 4)
 
 
-@inner
+@helper
 def highest(row: np.ndarray, mask: np.ndarray | None) -> float:
     """The highest allowed entry. NaN is passed over."""
     _require_fit(row, mask)
@@ -31,7 +31,7 @@ def highest(row: np.ndarray, mask: np.ndarray | None) -> float:
     return top
 
 
-@inner
+@helper
 def any_equal(row: np.ndarray, mask: np.ndarray | None, value: float, bits: Bits) -> int:
     """The place of an allowed entry that has this value, at random; -1 if there is none."""
     _require_fit(row, mask)

@@ -11,8 +11,8 @@ from conv_experiments.report import figures, wording
 from conv_experiments.report.document import Picture, Section, Table
 from conv_experiments.report.drawing import Panel
 from conv_experiments.report.samples import Sample
-from conv_experiments.reproduce import beside, verdicts
-from conv_experiments.reproduce.beside import Parts
+from conv_experiments.reproduce import side_by_side, verdicts
+from conv_experiments.reproduce.side_by_side import Parts
 from conv_experiments.reproduce.verdicts import NOT_RUN, Claim, Finding, faster, find
 
 TITLE = "The gist paper"
@@ -146,53 +146,55 @@ def sections(parts: Parts, folder: Path) -> Iterator[Section]:
     if parts["variants"]:
         rows = [
             {"Game": sample.cell.label, "Learner": sample.method}
-            | beside.observed(sample)
-            | beside.our_times(sample)
+            | side_by_side.observed(sample)
+            | side_by_side.our_times(sample)
             for sample in parts["variants"]
         ]
         note = "The paper has neither game. Unanimity is quorum=1.0; four actions is n_actions=4."
         caption = "Steps to 90% in multilateral games at initiator share 0.2"
-        yield Section("Our own variants", [note], [Table(caption, rows, beside.TIMES_NOTE, 3)])
+        yield Section(
+            "Our own variants", [note], [Table(caption, rows, side_by_side.TIMES_NOTE, 3)]
+        )
 
 
 def _table_1(parts: Parts, mode: str) -> Table:
-    paper = beside.published()["gist"]["steps"][mode]
+    paper = side_by_side.published()["gist"]["steps"][mode]
     rows = [
         {"Initiator share": f"{share:g}", "Learner": learner}
-        | beside.observed(sample := _cell(parts, mode, share, learner))
-        | {"Paper's mean": beside.printed(paper[learner][f"{share:g}"])}
-        | beside.our_times(sample)
+        | side_by_side.observed(sample := _cell(parts, mode, share, learner))
+        | {"Paper's mean": side_by_side.printed(paper[learner][f"{share:g}"])}
+        | side_by_side.our_times(sample)
         for share, learner in product(SHARES, LEARNERS)
     ]
-    note = beside.TIMES_NOTE
+    note = side_by_side.TIMES_NOTE
     if mode == "multilateral":
         note += " N/A is the paper's mark for runs that generally fail."
     return Table(f"Steps to 90% in {mode} games", rows, note, text_columns=3)
 
 
 def _figure(parts: Parts, folder: Path) -> Picture:
-    paper = beside.published()["gist"]["steps"]
+    paper = side_by_side.published()["gist"]["steps"]
     panels = []
     for mode in MODES:
         theirs, ours = [], []
         for learner in LEARNERS:
             printed = {float(share): steps for share, steps in paper[mode][learner].items()}
             cells = {x: cell for x in SHARES if (cell := _cell(parts, mode, x, learner))}
-            theirs.append(beside.printed_line(learner, printed, "gist"))
+            theirs.append(side_by_side.printed_line(learner, printed, "gist"))
             ours.append(figures.points_line(learner, cells, "t90_median"))
         for whose, lines in (("the paper's means", theirs), ("our medians", ours)):
             title = f"{mode.capitalize()}: {whose}"
             panels.append(
                 Panel("points", lines, title, "Initiator share", "Steps to 90%", log_y=True)
             )
-    caption = f"Table 1 as the paper prints it and as we measure it. {beside.FIGURE_NOTE}"
+    caption = f"Table 1 as the paper prints it and as we measure it. {side_by_side.FIGURE_NOTE}"
     return figures.save(panels, 2, folder / "gist-table1", caption)
 
 
 def _sign_table(samples: list[Sample]) -> Table:
     rows = [
         {"Mode": sample.cell.settings["mode"]}
-        | beside.observed(sample)
+        | side_by_side.observed(sample)
         | {
             "Steps after the crossing": str(sample.cell.settings["hold"]),
             "Agents with negative c": wording.with_interval(

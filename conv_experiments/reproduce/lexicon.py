@@ -8,8 +8,7 @@ from conv_experiments.report import curves, figures, wording
 from conv_experiments.report.document import Picture, Section, Table
 from conv_experiments.report.drawing import Panel
 from conv_experiments.report.samples import Sample
-from conv_experiments.reproduce import beside
-from conv_experiments.reproduce.beside import Parts
+from conv_experiments.reproduce import side_by_side
 from conv_experiments.reproduce.lexicon_claims import (
     ADDED,
     MR_ADVISED,
@@ -19,6 +18,7 @@ from conv_experiments.reproduce.lexicon_claims import (
     SPREADING,
     settled_efficacy,
 )
+from conv_experiments.reproduce.side_by_side import Parts
 from conv_experiments.reproduce.verdicts import find
 
 TITLE = "The lexicon paper"
@@ -35,8 +35,8 @@ def sections(parts: Parts, folder: Path) -> Iterator[Section]:
     if samples := parts["table2"]:
         note = (
             f"The paper's means are over 50 runs, and X marks a method that never got there. "
-            f"{beside.TIMES_NOTE} Our specificity is the mean at the end of all runs. The last "
-            "three rows of each table are our additions."
+            f"{side_by_side.TIMES_NOTE} Our specificity is the mean at the end of all runs. "
+            "The last three rows of each table are our additions."
         )
         tables = [_table_2(samples, network) for network in NETWORKS]
         yield Section("Table 2", [note], tables, [_table_2_figure(samples, folder)])
@@ -67,18 +67,21 @@ def _specificity(sample: Sample | None) -> dict[str, str]:
 def _table_2(samples: Sequence[Sample], network: str) -> Table:
     rows = []
     for method in (*PROPOSED, *SPREADING, *ADDED):
-        paper = beside.published()["lexicon"][network].get(method, {})
+        paper = side_by_side.published()["lexicon"][network].get(method, {})
         sample = find(samples, label=method, network=network)
-        to_80 = beside.our_mean(sample, "t80")
+        to_80 = side_by_side.our_mean(sample, "t80")
         if sample and sample.t80.reached.sum() < len(sample.runs) + sample.failed:
             to_80 += f" in {wording.reached(sample, sample.t80)}"
         rows.append(
             {"Method": method}
-            | beside.observed(sample)
-            | {"80%: paper": beside.printed(paper.get("t80")), "80%: our mean": to_80}
-            | {"90%: paper": beside.printed(paper.get("t90"))}
-            | {f"90%: {name.lower()}": text for name, text in beside.our_times(sample).items()}
-            | {"Paper's specificity": beside.printed(paper.get("specificity"), 2)}
+            | side_by_side.observed(sample)
+            | {"80%: paper": side_by_side.printed(paper.get("t80")), "80%: our mean": to_80}
+            | {"90%: paper": side_by_side.printed(paper.get("t90"))}
+            | {
+                f"90%: {name.lower()}": text
+                for name, text in side_by_side.our_times(sample).items()
+            }
+            | {"Paper's specificity": side_by_side.printed(paper.get("specificity"), 2)}
             | _specificity(sample)
         )
     return Table(f"Episodes to 80% and 90% on {network} networks", rows, text_columns=2)
@@ -88,7 +91,7 @@ def _table_2_figure(samples: Sequence[Sample], folder: Path) -> Picture:
     methods = (*PROPOSED, *SPREADING, *ADDED)
     panels = []
     for network in NETWORKS:
-        paper = beside.published()["lexicon"][network]
+        paper = side_by_side.published()["lexicon"][network]
         places: list[tuple[float, str]] = list(enumerate(methods))
         theirs = {x: paper[method]["t90"] for x, method in places if method in paper}
         ours = {
@@ -96,19 +99,19 @@ def _table_2_figure(samples: Sequence[Sample], folder: Path) -> Picture:
         }
         lines = [
             figures.points_line("our median", ours, "t90_median"),
-            beside.printed_line("the paper's mean", theirs, "lexicon"),
+            side_by_side.printed_line("the paper's mean", theirs, "lexicon"),
         ]
         panels.append(
             Panel("points", lines, network, "", "Episodes to 90%", log_y=True, categories=methods)
         )
-    caption = f"Table 2 as the paper prints it and as we measure it. {beside.FIGURE_NOTE}"
+    caption = f"Table 2 as the paper prints it and as we measure it. {side_by_side.FIGURE_NOTE}"
     return figures.save(panels, 3, folder / "lexicon-table2", caption)
 
 
 def _table_3(samples: Sequence[Sample]) -> Table:
     rows = []
     for network in NETWORKS:
-        for method, paper in beside.published()["lexicon"][network].items():
+        for method, paper in side_by_side.published()["lexicon"][network].items():
             sample = find(samples, label=method, network=network)
             ours = dict.fromkeys(("Our efficacy", "At episode", "Runs settled"), "")
             if sample:
@@ -120,8 +123,8 @@ def _table_3(samples: Sequence[Sample]) -> Table:
                 }
             rows.append(
                 {"Network": network, "Method": method}
-                | beside.observed(sample)
-                | {"Paper's efficacy": beside.printed(paper["efficacy"], 3)}
+                | side_by_side.observed(sample)
+                | {"Paper's efficacy": side_by_side.printed(paper["efficacy"], 3)}
                 | ours
                 | _specificity(sample)
             )
@@ -146,11 +149,13 @@ def _over_time(
 def _swept(title: str, note: str, samples: Sequence[Sample], axis: str, stem: Path) -> Section:
     rows = [
         {"Cell": sample.name}
-        | beside.observed(sample)
-        | beside.our_times(sample)
+        | side_by_side.observed(sample)
+        | side_by_side.our_times(sample)
         | _specificity(sample)
         for sample in samples
     ]
-    table = Table("Episodes to 90% on random networks", rows, beside.TIMES_NOTE, text_columns=2)
+    table = Table(
+        "Episodes to 90% on random networks", rows, side_by_side.TIMES_NOTE, text_columns=2
+    )
     pictures = figures.against(samples, axis, ["t90_median"], stem, "Time to convention")
     return Section(title, [note], [table], list(pictures))

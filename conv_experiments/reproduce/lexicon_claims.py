@@ -10,7 +10,7 @@ from conv_experiments import statistics
 from conv_experiments.report import wording
 from conv_experiments.report.samples import Sample
 from conv_experiments.reproduce import verdicts
-from conv_experiments.reproduce.beside import Parts
+from conv_experiments.reproduce.side_by_side import Parts
 from conv_experiments.reproduce.verdicts import NOT_RUN, Claim, Finding, Verdict, faster, find
 
 NETWORKS = ("random", "small-world", "scale-free")

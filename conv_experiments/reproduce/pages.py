@@ -15,8 +15,8 @@ from conv_experiments.report.replacing import PAGE, new_report
 from conv_experiments.report.samples import Sample, samples_of
 from conv_experiments.report.summary import summary_frame
 from conv_experiments.reproduce import gist, lexicon, lexicon_claims
-from conv_experiments.reproduce.beside import Parts
 from conv_experiments.reproduce.parts import PARTS, papers_in, parts_of
+from conv_experiments.reproduce.side_by_side import Parts
 from conv_experiments.reproduce.verdicts import Claim
 from conv_experiments.statistics import MIN_RUNS
 from conv_experiments.store import FILE_NAME, Results, load

@@ -14,8 +14,8 @@ from conv_experiments.report import compare
 from conv_experiments.report.samples import samples_of
 from conv_experiments.reproduce import (
     PARTS,
-    beside,
     reproduced_paper,
+    side_by_side,
     studies,
     verdicts,
     write_reproduction,
@@ -170,9 +170,11 @@ def test_lexicon_verdicts_follow_the_runs_and_not_the_papers_figures(
 
     other = {
         network: {method: dict.fromkeys(row, 1) for method, row in rows.items()}
-        for network, rows in beside.published()["lexicon"].items()
+        for network, rows in side_by_side.published()["lexicon"].items()
     }
-    monkeypatch.setattr(beside, "published", partial(dict, beside.published(), lexicon=other))
+    monkeypatch.setattr(
+        side_by_side, "published", partial(dict, side_by_side.published(), lexicon=other)
+    )
     write_reproduction("lexicon", tmp_path)
     assert "20,542" in text and "20,542" not in (tmp_path / "reproduction.md").read_text("utf-8")
     assert claims_in(tmp_path) == claims
