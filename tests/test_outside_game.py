@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 from pettingzoo.test import parallel_seed_test
+from reference.support import refused
 
 from baselines.majority import Majority
 from baselines.q_learning import QLearning
@@ -123,3 +124,21 @@ def test_it_has_a_pettingzoo_id():
         "print(pettingzoo.make('aec', 'convention_zoo/effort-v0', cost=2).unwrapped.settings.cost)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2.0\n"
+
+
+@pytest.mark.parametrize("name", ["limit", "seed", "effort"])
+def test_a_setting_that_is_named_like_an_option_or_a_metric_is_refused(installed, name):
+    module = installed / "effort.py"
+    module.write_text(module.read_text().replace("cost", name))
+    with refused(name, "another name"):
+        sweep(Study("effort", runs=1, settings=SMALL), "results", jobs=1)
+    result = CliRunner().invoke(main, ["run", "effort"])
+    assert result.exit_code != 0
+    assert "another name" in result.output
+
+
+def test_a_broken_game_is_named_and_spoils_no_other(installed):
+    (installed / "effort.py").write_text("EFORT = 1")
+    with refused("'effort' can't be loaded", "EFFORT"):
+        GameEnv("effort")
+    assert "coordination" in convzoo("list")

@@ -9,7 +9,7 @@ from conv_agents.contract.checks import CHECKS
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.one_agent import as_learner
 from conv_envs.engine.contract import ContractError, advice_for
-from conv_envs.engine.registry import find_game, game_names
+from conv_envs.engine.registry import game_names, installed_games
 from conv_envs.engine.settings import Block
 from conv_envs.engine.spec import GameSpec
 from conv_envs.validation import InputError, unknown
@@ -39,7 +39,7 @@ def check_learner(
         _require_declarations(learner)
     build = partial(learner, **(parameters or {}))
     benches = [
-        Bench(build, find_game(game), (settings or {}).get(game, {})) for game in game_names()
+        Bench(build, game, (settings or {}).get(game.name, {})) for game in installed_games()
     ]
     failures: dict[tuple[str, str], str] = {}
     passed, cause, name = [], None, ""

@@ -93,7 +93,8 @@ def global_generators(bench: Bench) -> None:
 def replay(bench: Bench) -> None:
     require(
         same(bench.trained(), bench.trained()),
-        "one seed gave two different runs: draw only from self.rng, and keep no state on the class",
+        "one seed gave two different runs: draw only from self.rng, or in a compiled rule from "
+        "its bits, and keep no state on the class",
     )
     require(
         not same(Run(bench, 0, learner_seed=0).play(), Run(bench, 0, learner_seed=1).play()),

@@ -56,6 +56,9 @@ def rule(method: Callable[..., Any]) -> Any:
     """
     if method.__name__ not in _FOR_ALL_AGENTS:
         raise InputError(f"@rule goes on act, learn or policy (got {method.__name__})")
+    if len(_ARGUMENTS[method.__name__]) != method.__code__.co_argcount:
+        arguments = ", ".join(_ARGUMENTS[method.__name__])
+        raise InputError(f"with @rule, {method.__qualname__} should take ({arguments})")
     return wraps(method, ("__module__", "__name__", "__qualname__", "__doc__"))(
         _FOR_ALL_AGENTS[method.__name__](method)
     )
@@ -80,7 +83,7 @@ def _acting(self_type: Any, act: Any) -> Callable[..., None]:
         _require_rows(observation, last)
         for i in range(index(first), index(last)):
             fetch_rows(attributes, i + AHEAD, observation.concept[min(i + AHEAD, last - 1)])
-            actions[i] = act(self, i, _seen_by(i, observation), draw(tick, i))
+            actions[i] = _whole(act(self, i, _seen_by(i, observation), draw(tick, i)))
 
     return loop
 
@@ -137,12 +140,32 @@ def _asking(self_type: Any, policy: Any) -> Callable[..., None]:
         self, n_concepts = self_type(*attributes), choices.shape[1]
         for i in range(index(first), index(last)):
             for concept in range(n_concepts):
-                choices[i, concept] = policy(self, i, concept, draw(tick, i * n_concepts + concept))
+                bits = draw(tick, i * n_concepts + concept)
+                choices[i, concept] = _whole(policy(self, i, concept, bits))
 
     return loop
 
 
 _FOR_ALL_AGENTS: dict[str, Callable[..., Any]] = {"act": _act, "learn": _learn, "policy": _policy}
+_ARGUMENTS = {
+    "act": ("self", "i", "seen", "bits"),
+    "learn": ("self", "i", "step", "bits"),
+    "policy": ("self", "i", "concept", "bits"),
+}
+
+
+@intrinsic
+def _whole(typing: Any, action: Any) -> Any:
+    """The action. Storing it would silently cut off a fraction, or wrap a huge number round."""
+    if not isinstance(getattr(action, "type", action), types.Integer | types.Boolean):
+        raise InputError(f"it should return an action, which is a whole number (got {action})")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (number,) = arguments
+        fits = builder.icmp_unsigned("<", number, number.type(2**31))
+        return builder.select(fits, number, number.type(-1))
+
+    return types.int64(types.int64), generate
 
 
 @intrinsic

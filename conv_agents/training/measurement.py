@@ -46,8 +46,8 @@ class Measurement:
         self._core, self._measured_on, self._ask = core, measured_on, ask
         self._limit, self._hold = limit, hold
         # Time counts the units played before whatever is measured: an action is chosen before its
-        # own step, and a policy or a lexicon is read after it.
-        self._first_time = int(measured_on != "actions")
+        # own step, and a policy, a lexicon or the last of several rounds is read after it.
+        self._first_time = int(measured_on != "actions" or core.settings.rounds_per_unit > 1)
         last_time = limit - 1 + self._first_time
         self._t80, self._t90 = Crossing(0.8, hold, last_time), Crossing(THRESHOLD, hold, last_time)
         self._policy_crossing = Crossing(THRESHOLD, math.ceil(hold / POLICY_STRIDE))
@@ -146,6 +146,7 @@ class Measurement:
             specificity=own_metrics.pop("specificity", None),
             metrics=own_metrics,
             agreed_at_start=self._agreed_at_start,
+            barred=self._leader.barred,
             switches=None if self._changes is None else self._changes - self._changes_at_crossing,
             hidden_by_exploration=self._hidden_by_exploration(),
             convention_stood=challenge.convention_stood if began else None,

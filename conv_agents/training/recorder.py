@@ -157,9 +157,8 @@ class _Recording(Measurement):
     def begin_with(self, shown: np.ndarray, actions: ByAgent) -> None:
         self._shown = shown
         self.begin()
-        if self._measured_on == "spoken":
-            concepts = shown[:, self._core.layout.slices["concept"]].argmax(axis=1)
-            self._first_round = concepts, copy.deepcopy(actions)
+        if self._policy is None and self._first_time > 0:
+            self._first_round = np.array(self._core.rules.concept), copy.deepcopy(actions)
         self._since = perf_counter()
 
     def catch_up(self, core: World, shown: np.ndarray | None, began: float) -> None:

@@ -48,6 +48,7 @@ class Result:
 
     agreed_at_start: bool = False  # the policies were at the threshold before any play
     switches: int | None = None  # changes of leader after the crossing, if there was one
+    barred: bool = False  # the rules forbid what led at the end, so it is no convention
     hidden_by_exploration: bool = False  # policies agreed, and only exploration kept adoption down
     convention_stood: bool | None = None  # another one, when the committed agents began
     committed_won: bool | None = None  # 90% of the rest came to hold their choice

@@ -1,5 +1,8 @@
 """Committed agents: who they are, when they begin and what they insist on."""
 
+from collections.abc import Callable
+from itertools import chain, islice, product
+
 import numpy as np
 
 from conv_envs.engine.changes import Commit
@@ -7,6 +10,8 @@ from conv_envs.engine.metrics import Crossing, Leader
 from conv_envs.engine.settings import GameSettings
 from conv_envs.network import Network
 from conv_envs.validation import InputError
+
+RIVALS_TRIED = 100_000
 
 
 class Commitment:
@@ -17,6 +22,7 @@ class Commitment:
         settings: GameSettings,
         network: Network,
         measured: np.ndarray,
+        bars: Callable[[tuple[int, ...]], bool],
         rng: np.random.Generator,
     ) -> None:
         self.agents = _place(settings, network, rng)
@@ -26,7 +32,7 @@ class Commitment:
         self.choice: tuple[int, ...] | None = None
         self.awaited: tuple[int, ...] | None = None  # the convention that they waited for
         self.waiting = len(self.agents) > 0
-        self._settings = settings
+        self._settings, self._bars = settings, bars
         self._formed = Crossing(settings.committed_threshold, settings.committed_hold)
 
     def after(self, time: int, leader: Leader | None) -> Commit | None:
@@ -45,11 +51,18 @@ class Commitment:
         return Commit(self.agents, self.choice)
 
     def _rival(self, leader: Leader | None) -> tuple[int, ...]:
-        """The leader's next action up for every concept; failing that, action c for concept c."""
+        """The leader's next action up for every concept; with no leader, action c for concept c.
+
+        If the rules bar that, it is the first other choice that they allow.
+        """
         concepts, actions = self._settings.shape
-        if leader is None or leader.barred:
-            return tuple(concept % actions for concept in range(concepts))
-        return tuple((action + 1) % actions for action in leader.convention)
+        led = None if leader is None or leader.barred else leader.convention
+        wanted = range(concepts) if led is None else [action + 1 for action in led]
+        others = islice(product(range(actions), repeat=concepts), RIVALS_TRIED)
+        for choice in chain([tuple(action % actions for action in wanted)], others):
+            if choice != led and not self._bars(choice):
+                return choice
+        raise InputError("no rival was found that the rules allow: give committed_choice")
 
 
 def _place(settings: GameSettings, network: Network, rng: np.random.Generator) -> np.ndarray:

@@ -55,7 +55,8 @@ def require_own_generator(play: Callable[[], object]) -> None:
     play()
     require(
         same(before, states()),
-        "it uses the global generator of numpy.random or random: draw from self.rng",
+        "it uses the global generator of numpy.random or random: draw from self.rng, "
+        "or in a compiled rule from its bits",
     )
 
 

@@ -84,8 +84,15 @@ def playing(make: Make) -> None:
     """Rewards, observations and conventions have the right shapes and ranges."""
     run = _Run(make())
     core, agents = run.core, (run.core.n_agents,)
+    _require_sound(run.seen, core.n_agents, core.n_actions)
+    outcome = _Run(make()).core.rules.play(run.seen.mask.argmax(axis=1).astype(np.int32))
+    require(isinstance(outcome, tuple), "play() should return the rewards, and who played")
     for _ in range(UNITS * core.settings.rounds_per_unit):
         _require_sound(run.seen, core.n_agents, core.n_actions)
+        require(
+            core.settings.bars_actions or run.seen.mask.all(),
+            "the mask bars an action, so the settings' bars_actions should be True",
+        )
         rewards = run.step()
         require(
             rewards.shape == run.seen.played.shape == agents and np.isfinite(rewards).all(),
@@ -103,10 +110,8 @@ def playing(make: Make) -> None:
 
 
 def _require_sound(seen: Observation, n_agents: int, n_actions: int) -> None:
-    require(
-        seen.mask.shape == (n_agents, n_actions) and seen.mask.any(axis=1).all(),
-        "mask() should allow each of (agents, actions) at least one action",
-    )
+    require(seen.mask.shape == (n_agents, n_actions), "mask() should be (agents, actions)")
+    require(seen.mask.any(axis=1).all(), "mask() should allow each agent at least one action")
     require(
         seen.gist is None
         or (seen.gist.shape == seen.mask.shape and np.allclose(seen.gist.sum(1), 1)),

@@ -1,5 +1,6 @@
 """The installed games, by name."""
 
+import warnings
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -13,6 +14,17 @@ def game_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
+def installed_games() -> list[GameSpec]:
+    """Another package's broken game is left out, with a warning."""
+    games = []
+    for name in game_names():
+        try:
+            games.append(find_game(name))
+        except InputError as error:
+            warnings.warn(str(error), stacklevel=2)
+    return games
+
+
 @cache
 def find_game(name: str) -> GameSpec:
     points = entry_points(group=GROUP, name=name)
@@ -20,7 +32,10 @@ def find_game(name: str) -> GameSpec:
         raise unknown("game", name, game_names())
     if len(targets := sorted({point.value for point in points})) > 1:
         raise InputError(f"two packages have a game named {name!r}: {' and '.join(targets)}")
-    game = points[name].load()
+    try:
+        game = points[name].load()
+    except Exception as error:
+        raise InputError(f"the game {name!r} can't be loaded from {targets[0]}: {error}") from error
     if not isinstance(game, GameSpec) or game.name != name:
         raise InputError(f"the entry point {targets[0]} should be a GameSpec named {name!r}")
     return game

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from conv_envs.validation import Checked, Count, Index, Real, Several, Share
+from conv_envs.validation import Checked, Count, Index, InputError, Real, Several, Share
 
 GENERATORS = ("random", "small-world", "scale-free", "ring", "complete")
 
@@ -69,6 +69,12 @@ class GameSettings(Checked):
     committed_choice: Annotated[tuple[Index, ...], Listed] | None = setting(
         None, "their action, or their word for each concept; by default a rival of the leader"
     )
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for name, own in vars(cls).items():
+            if isinstance(vars(GameSettings).get(name), property) and callable(own):
+                raise InputError(f"{cls.__name__}.{name} should be a @property")
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -66,7 +66,9 @@ class World:
         nobody = self.committed = constant(np.zeros(self.n_agents, bool))
         self.measured = ~nobody if settings.measure == "all" else self.network.largest_component()
         self.rules = self._rules_type(settings, self.network, self._rng)
-        self.commitment = Commitment(settings, self.network, self.measured, self._rng)
+        self.commitment = Commitment(
+            settings, self.network, self.measured, self.rules.bars, self._rng
+        )
         self._processes: list[Process] = [self.commitment]
         self.is_reset = True
         self._run_processes()

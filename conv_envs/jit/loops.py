@@ -1,16 +1,16 @@
 """A method written for one agent, compiled into a loop over all of them."""
 
-import dis
+import re
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property, partial, wraps
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numba.core.errors import NumbaError
 
-from conv_envs.jit import threading
+from conv_envs.jit import inspection, threading
 from conv_envs.jit.compiler import compiled, fingerprint, index, inner, is_ours
 from conv_envs.validation import InputError
 
@@ -18,6 +18,9 @@ _named_tuple: Any = namedtuple  # mypy would want its fields spelt out
 
 # Given the type of `self` and the compiled method, gives `loop(first, last, attributes, ...)`.
 LoopFactory = Callable[[Any, Any], Callable[..., None]]
+
+# A worker is sent a script's class anew with each cell of a study, and should compile it once.
+_users_loops: dict[Hashable, Any] = {}
 
 
 def per_agent(
@@ -62,7 +65,9 @@ class AgentLoop:
         self._method, self._factory = method, factory
         self._checked, self._in_order = checked, in_order
         self._loop: Any = None
-        if is_ours(method):
+        self._constants: Hashable = None
+        self._is_ours = is_ours(method)
+        if self._is_ours:
             fingerprint(method)  # now, so that it doesn't depend on what else has run by then
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -70,13 +75,33 @@ class AgentLoop:
 
     def __call__(self, owner: Any, *arguments: Any) -> None:
         attributes = self._attributes_of(owner)
+        if not self._is_ours:
+            self._call_users(owner.n_agents, attributes, arguments)
+            return
         if self._loop is None:
-            self._require_compilable(attributes)
-            self._loop = self._compiled()
-        if self._in_order or owner.n_agents < threading.MIN_AGENTS_FOR_THREADS:
-            self._loop(0, owner.n_agents, attributes, *arguments)
+            self._loop = self._compiled(attributes)
+        self._run(owner.n_agents, attributes, arguments)
+
+    def _run(self, n_agents: int, attributes: tuple, arguments: tuple) -> None:
+        if self._in_order or n_agents < threading.MIN_AGENTS_FOR_THREADS:
+            self._loop(0, n_agents, attributes, *arguments)
         else:
-            threading.in_parts(self._loop, owner.n_agents, attributes, *arguments)
+            threading.in_parts(self._loop, n_agents, attributes, *arguments)
+
+    def _call_users(self, n_agents: int, attributes: tuple, arguments: tuple) -> None:
+        """Compile it again if a global value has changed, and name it in any error."""
+        name, constants = self._method.__qualname__, inspection.constants(self._method)
+        if constants != self._constants:
+            key = self._method.__code__, constants, self._factory.__qualname__, self._checked
+            if key not in _users_loops:
+                _users_loops[key] = self._compiled(attributes)
+            self._loop, self._constants = _users_loops[key], constants
+        try:
+            self._run(n_agents, attributes, arguments)
+        except NumbaError as error:
+            raise InputError(f"{name} can't be compiled: {_gist_of(error)}") from error
+        except (IndexError, TypeError, InputError) as error:
+            raise type(error)(f"{name}: {error}") from None
 
     @cached_property
     def _attributes_of(self) -> Callable[[Any], tuple]:
@@ -85,18 +110,14 @@ class AgentLoop:
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        """The `name` of each `self.name` in the method."""
-        own = self._method.__code__.co_varnames[0]
-        names = [
-            use.argval
-            for load, use in pairwise(dis.get_instructions(self._method))
-            # From Python 3.13, one instruction may load two variables.
-            if own in (load.argval[-1:] if isinstance(load.argval, tuple) else [load.argval])
-            and use.opname in ("LOAD_ATTR", "LOAD_METHOD")
-        ]
-        return tuple(dict.fromkeys(["n_agents", *names]))
+        return tuple(dict.fromkeys(["n_agents", *inspection.attributes_read(self._method)]))
 
     def _require_compilable(self, attributes: tuple) -> None:
+        for name in inspection.attributes_assigned(self._method):
+            raise InputError(
+                f"{self._method.__qualname__} runs for each agent, so it can't assign to "
+                f"self.{name}: write into agent i's row of an array"
+            )
         for name, value in zip(self._names, attributes, strict=True):
             if not isinstance(value, np.ndarray | np.generic | int | float | tuple | None):
                 raise InputError(
@@ -104,13 +125,26 @@ class AgentLoop:
                     f"numbers, and self.{name} is a {type(value).__name__}"
                 )
 
-    def _compiled(self) -> Any:
+    def _compiled(self, attributes: tuple) -> Any:
+        self._require_compilable(attributes)
         self_type = _named_tuple("self", self._names, rename=True)
         self_type._fields = self._names  # a named tuple refuses private names, and Numba doesn't
         name = f"loop_of_{self._method.__qualname__}"
         loop = self._factory(self_type, inner(self._method, self._checked))
         loop.__qualname__ = name
         return compiled(loop, self._method, _nrt=False)
+
+
+def _gist_of(error: NumbaError) -> str:
+    """The cause and its place, out of Numba's pages of types."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    cause = next((line for line in lines if not line.startswith("Failed in")), text)
+    cause = re.sub(r"(of type \w+)\(.*", r"\1", cause)
+    if cause.startswith("Untyped global name"):
+        cause += ". A function that it calls needs @numba.njit"
+    place = re.search(r'File "(.*)", line (\d+)', text)
+    return f"{cause} ({place[1]}, line {place[2]})" if place else cause
 
 
 fingerprint(_each_agent)

@@ -14,6 +14,7 @@ from numba.core import cgutils
 
 from conv_envs.jit.compiler import helper, inner, intrinsic
 from conv_envs.rng import Bits, randint
+from conv_envs.validation import InputError
 
 SHORT = 12
 
@@ -110,6 +111,8 @@ def _matches(typing: Any, row: Any, mask: Any, start: Any, value: Any) -> Any:
 
 
 def _real(row: Any) -> Any:
+    if row == types.none:
+        raise InputError("a row is None: list its block in `needs`, and observe it")
     return types.float32 if row.dtype == types.float32 else types.float64
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from conv_experiments.cli.options import as_json, flag, print_json
+
+if TYPE_CHECKING:
+    from conv_envs import GameSpec
 
 
 @click.command("list")
@@ -14,14 +17,15 @@ from conv_experiments.cli.options import as_json, flag, print_json
 def list_(as_json: bool) -> None:
     """Show the games and learners, with their settings and defaults."""
     from conv_agents import TeacherStudent
-    from conv_envs.engine.registry import find_game, game_names
+    from conv_envs.engine.registry import installed_games
     from conv_experiments.cli.run import setting_help
     from conv_experiments.cli.tables import print_table
     from conv_experiments.planning.registry import registered
     from conv_experiments.store.cell import as_text, plain
 
-    learners = {name: _about(name) for name in sorted(registered())}
-    models = {game: find_game(game).settings for game in game_names()}
+    specs = installed_games()
+    learners = {name: _about(name, specs) for name in sorted(registered())}
+    models = {spec.name: spec.settings for spec in specs}
     advice = {game: TeacherStudent.defaults(game) for game in models}
     if as_json:
         games = {game: dict(model()) for game, model in models.items()}
@@ -43,8 +47,7 @@ def list_(as_json: bool) -> None:
     print_table(["Learner", "Observes", "Games, and the defaults of --param"], rows, "Learners")
 
 
-def _about(name: str) -> dict[str, Any]:
-    from conv_envs.engine.registry import find_game, game_names
+def _about(name: str, specs: list["GameSpec"]) -> dict[str, Any]:
     from conv_envs.validation import InputError
     from conv_experiments.planning.registry import find_learner
 
@@ -52,7 +55,7 @@ def _about(name: str) -> dict[str, Any]:
         cls = find_learner(name).cls
     except InputError as error:
         return {"unavailable": str(error)}
-    games = [game for game in game_names() if cls.suits(find_game(game))]
+    games = [spec.name for spec in specs if cls.suits(spec)]
     return {"needs": cls.needs, "defaults": {game: cls.defaults(game) for game in games}}
 
 

@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from conv_envs.engine.registry import find_game
 from conv_envs.engine.settings import GameSettings
+from conv_envs.validation import InputError
 from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, flag, jobs, reuse_runs
 from conv_experiments.planning.options import Options
 
@@ -64,7 +65,10 @@ def game_command(game: str) -> click.Command:
 
         run_game(game, **options)
 
-    command.params += setting_options(spec.settings)
+    own = setting_options(spec.settings)
+    for name in {option.opts[0] for option in own} & {option.opts[0] for option in command.params}:
+        raise InputError(f"the {game} game's setting {name} needs another name: every run has that")
+    command.params += own
     return command
 
 

@@ -123,6 +123,9 @@ def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record])
     rows.append([f"Efficacy{mean}", share_text(summary["efficacy"])])
     rows += [[name + mean, text] for name, text in metric_texts(cell, summary).items()]
     rows.append(["Convention", _winners(cell, summary)])
+    if barred := sum(bool(record.barred) for record in records):
+        kind = find_game(cell.game).convention
+        rows[-1][1] += f"; the rules bar the {kind} that led in {counted(barred, 'run')}"
     local = (
         f"{_number(summary['groups'])} group(s), the largest of "
         f"{_number(summary['largest_group'])} agents; "
@@ -161,7 +164,7 @@ def won_text(summary: dict[str, Any]) -> str:
     """For the runs in which committed agents had no convention to overturn."""
     won, unopposed = summary["won_unopposed"], summary["committed"] - summary["convention_stood"]
     chance = summary["chance"]
-    level = "unknown with these payoffs" if chance is None else f"{100 * chance:.3g}%"
+    level = "unknown in this game" if chance is None else f"{100 * chance:.3g}%"
     return f"{won:,} of {unopposed:,} ({won / unopposed:.0%}; chance is {level})"
 
 

@@ -22,17 +22,24 @@ class Member(NamedTuple):
     parameters: dict[str, Any]
 
 
+_OF_EVERY_RUN = {*Options.model_fields, *RUN_COLUMNS, "game", "runs", "study_seed"}
+
+
 def parameter_key(game: str, name: str) -> str:
     """A learner's parameter goes by its plain name, unless that means something else."""
-    taken = {
-        *find_game(game).settings.model_fields,
-        *Options.model_fields,
-        *RUN_COLUMNS,
-        "game",
-        "runs",
-    }
-    taken |= {"study_seed", *conv_agents.TeacherStudent.defaults(game)}
+    spec, advice = find_game(game), conv_agents.TeacherStudent.defaults(game)
+    taken = {*spec.settings.model_fields, *spec.metrics, *_OF_EVERY_RUN, *advice}
     return f"learner.{name}" if name in taken else name
+
+
+def require_free_names(game: str) -> None:
+    """A game's settings and metrics share a study's keys and a table's columns with ours."""
+    spec = find_game(game)
+    taken = {*_OF_EVERY_RUN, *conv_agents.TeacherStudent.defaults(game)}
+    for name in spec.settings.model_fields.keys() & {*taken, *spec.metrics}:
+        raise InputError(
+            f"the {game} game's setting {name!r} needs another name: a run or a metric has that"
+        )
 
 
 def read_population(learner: Any) -> list[tuple[Any, float]]:

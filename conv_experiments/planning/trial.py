@@ -20,6 +20,7 @@ from conv_experiments.planning.population import (
     deal_parameters,
     parameter_key,
     read_population,
+    require_free_names,
 )
 from conv_experiments.planning.relevance import applied_settings, default_limit
 from conv_experiments.planning.user_classes import source_hash
@@ -63,6 +64,7 @@ class Trial:
     ) -> Self:
         """Check named values and fill in the rest. Unless `strict`, skip names that don't apply."""
         spec, inputs = find_game(game), inputs or Inputs()
+        require_free_names(game)
         options = check(Options, _among(values, Options.model_fields))
         population = options.learner if "learner" in values else spec.default_learner
         found = [(inputs.learner(name), share) for name, share in read_population(population)]

@@ -1,14 +1,17 @@
 """`@rule`, as a user writes it: in a file, or in a notebook that has none."""
 
+from types import ModuleType
+
 import cloudpickle
 import numpy as np
 import pytest
 from reference.support import outcome, refused, small_lexicon_game, start
 
 from baselines.q_learning import QLearning
-from conv_agents import Learner, ValueLearner, check_learner, rule, train
+from conv_agents import Learner, ValueLearner, best, check_learner, rule, train
 from conv_envs import NetworkCoordinationEnv, jit
 from conv_envs.rng import uniform
+from conv_experiments.execution.batches import on_compiling
 
 CELL = """
 import numpy as np
@@ -91,7 +94,7 @@ def test_an_index_past_a_table_is_an_error():
             return int(self.q[i + 1, concept, 0])
 
     env = NetworkCoordinationEnv(n_agents=40, mean_degree=6)
-    with pytest.raises(IndexError):
+    with pytest.raises(IndexError, match=r"Overreaches\.policy"):
         train(env, Overreaches(env), seed=0)
 
 
@@ -106,3 +109,63 @@ def test_what_cannot_be_compiled_is_named():
         train(env, Draws(env), seed=0)
     with refused("act, learn or policy"):
         rule(Learner.table)
+
+
+def acting(body, **names):
+    namespace = {"__name__": "__main__", "QLearning": QLearning, "rule": rule, "best": best} | names
+    exec(f"class Mine(QLearning):\n @rule\n def act(self, i, seen, bits):\n  {body}", namespace)
+    return namespace
+
+
+def first_actions(kind):
+    env = NetworkCoordinationEnv(n_agents=40, mean_degree=6, n_actions=3, observe=())
+    learner = kind(env)
+    env.core.step(learner.act(start(env, learner)))
+    return {*env.core.conventions().flat}
+
+
+def test_a_rule_follows_the_global_values_that_it_reads():
+    config, table = ModuleType("config"), np.array([0])
+    config.more = 0
+    notebook = acting("return FIRST + TABLE[0] + config.more", FIRST=0, TABLE=table, config=config)
+    assert first_actions(notebook["Mine"]) == {0}
+    notebook["FIRST"] = 1
+    assert first_actions(notebook["Mine"]) == {1}
+    table[0] = 1
+    assert first_actions(notebook["Mine"]) == {2}
+    config.more = -2
+    assert first_actions(notebook["Mine"]) == {0}
+
+
+def test_a_class_that_is_sent_again_is_not_compiled_again():
+    compilations = []
+    first_actions(acting("return best(self.q[i, 0], seen.mask, bits)")["Mine"])
+    with on_compiling(lambda: compilations.append(1)):
+        first_actions(acting("return best(self.q[i, 0], seen.mask, bits)")["Mine"])
+        assert not compilations
+        first_actions(acting("return 2")["Mine"])
+    assert compilations
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return 0.9", ["Mine.act", "whole number"]),
+        ("return 2**32", ["action", "from 0 to 2"]),
+        ("self.epsilon *= 0.9", ["Mine.act", "assign to self.epsilon"]),
+        ("return plain(i)", ["Mine.act", "plain", "@numba.njit", "line 4"]),
+        ("return seen.gists[0]", ["Mine.act", "'gists' of type Seen ("]),
+        ("return best(seen.gist, None, bits)", ["Mine.act", "`needs`"]),
+    ],
+)
+def test_a_mistake_in_a_rule_is_named(body, words):
+    with refused(*words):
+        first_actions(acting(body, plain=lambda i: 0)["Mine"])
+
+
+def test_a_rule_with_other_arguments_is_refused():
+    def act(self, i, seen):
+        return 0
+
+    with refused("(self, i, seen, bits)"):
+        rule(act)
