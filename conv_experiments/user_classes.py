@@ -27,7 +27,7 @@ def _source(cls: type) -> bytes | None:
         return Path(file).read_bytes()
     # The rest of a script may change freely, as when it asks for more runs.
     methods = []
-    for method in filter(inspect.isfunction, vars(cls).values()):
+    for method in filter(inspect.isfunction, map(inspect.unwrap, vars(cls).values())):
         with suppress(OSError):  # typed at a prompt
             methods.append(inspect.getsource(method))
     return "".join(methods).encode()
