@@ -47,8 +47,9 @@ class Ties(NamedTuple):
                 raise InputError(
                     f"the edge from {labels[sources[first]]!r:.40} to "
                     f"{labels[targets[first]]!r:.40} has the negative weight {weights[first]:g}, "
-                    "which may mean an enemy or a removed edge. Delete such edges, or make the "
-                    "weights positive if they are ties"
+                    "which may mean an enemy or a removed edge. Delete such edges or, if they are "
+                    "ties, make their weights positive. To ignore a networkx graph's weights, "
+                    "first call networkx.set_edge_attributes(graph, 1, 'weight')"
                 )
             kept &= weights != 0
             weights = weights[kept]

@@ -24,8 +24,6 @@ def counts_up(cells: list[str], first: int) -> bool:
 
 def numbers(cells: pl.Series) -> pl.Series:
     """The same for a column, where TRUE is 1. A missing value is NaN, and other text is null."""
-    if cells.dtype.is_numeric():
-        return cells.cast(pl.Float64).fill_null(float("nan"))
     values = cells.cast(pl.Float64, strict=False)
     others = values.is_null().arg_true()
     words = cells.gather(others).fill_null("").str.strip_chars().str.to_lowercase()

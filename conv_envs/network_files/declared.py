@@ -1,6 +1,7 @@
 """Files that declare their nodes and then link their ids, and the two plainest of them."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from conv_envs.network import by_name
 from conv_envs.network_files.cells import number
 from conv_envs.network_files.report import Listing
-from conv_envs.network_files.source import check_nodes, text_lines
-from conv_envs.ties import TIME_ATTRIBUTES, times_of
+from conv_envs.network_files.source import check_nodes, damage_reported, plain_text
+from conv_envs.ties import times_of
 from conv_envs.validation import InputError, counted
 
 
@@ -21,7 +22,7 @@ class Declared:
         self.is_directed = False
         self.names: dict[str, str] = {}
         self.attributes: dict[str, dict[str, Any]] = {}
-        self.groups: set[str] = set()  # boxes drawn round other nodes
+        self.groups: set[str | None] = set()  # boxes drawn round other nodes
         self.ends: list[str] = []
         self.edges: list[dict[str, Any]] = []
 
@@ -33,51 +34,49 @@ class Declared:
         self.names[node], self.attributes[node] = str(name), attributes
         return node
 
-    def add_edge(self, source: Any, target: Any, attributes: dict[str, Any]) -> None:
-        if source is None or target is None:
+    def add_edge(self, attributes: dict[str, Any]) -> None:
+        if not {"source", "target"} <= attributes.keys():
             raise InputError(f"edge number {len(self.edges) + 1} lacks a source or a target")
-        self.ends += str(source), str(target)
+        self.ends += str(attributes.pop("source")), str(attributes.pop("target"))
         self.edges.append({name.lower(): value for name, value in attributes.items()})
+
+    def places(self, nodes: Iterable[str]) -> np.ndarray:
+        place = {node: place for place, node in enumerate(self.names)}
+        try:
+            return np.array([place[node] for node in nodes], np.int32)
+        except KeyError as error:
+            raise InputError(f"an edge names the undeclared node {error!s:.40}") from None
 
     def listing(self, use_names: bool = True) -> Listing:
         """Nodes go by their names if those tell them apart, and otherwise by their ids."""
         check_nodes(len(self.names))
         boxes = self.groups.intersection(self.names).difference(self.ends)
-        place = {node: i for i, node in enumerate(n for n in self.names if n not in boxes)}
-        try:
-            ends = np.array([place[node] for node in self.ends], np.int32)
-        except KeyError as error:
-            raise InputError(f"an edge names the undeclared node {error!s:.40}") from None
-        labels = [self.names[node] or node for node in place] if use_names else list(place)
+        self.names = {node: name for node, name in self.names.items() if node not in boxes}
+        ends = self.places(self.ends)
+        labels = [name if name and use_names else node for node, name in self.names.items()]
         listing = Listing(self.format, labels, ends[::2], ends[1::2])
-        nodes = [self.attributes[node] for node in place]
+        nodes = [self.attributes[node] for node in self.names]
         if len(set(labels)) < len(labels):
             nodes = [node | {"label": label} for node, label in zip(nodes, labels, strict=True)]
-            listing.labels = list(place)
+            listing.labels = list(self.names)
             listing.notes.append("nodes go by their ids, since some share a label")
         listing.node_attributes = by_name(nodes)
         listing.times, listing.timed = times_of(self.edges)
-        names = set().union(*self.edges)
-        weight = "weight" if "weight" in names else "value"
+        weight = "weight" if any("weight" in edge for edge in self.edges) else "value"
         weights = [number(str(edge.get(weight, 1))) for edge in self.edges]
-        if weight in names and weights.count(None) < len(weights):
+        if set(weights) - {1, None}:
             listing.weights = np.array(weights, np.float64)
         if self.is_directed:
             listing.ignored.append("direction")
         if boxes:
             listing.ignored.append(counted(len(boxes), "group node") + " without edges")
-        if names - {"id", weight, *TIME_ATTRIBUTES}:
-            listing.ignored.append("edge attributes")
         return listing
 
 
 def read_node_link(data: bytes) -> Listing:
     """JSON as networkx and D3 write it."""
-    text = text_lines(data).read()
-    try:
-        graph = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"the JSON is damaged or cut short ({error})") from None
+    with damage_reported("JSON"):
+        graph = json.loads(plain_text(data))
     graph = graph if isinstance(graph, dict) else {}
     nodes, edges = graph.get("nodes", ""), graph.get("links") or graph.get("edges", "")
     if not all(
@@ -91,15 +90,15 @@ def read_node_link(data: bytes) -> Listing:
     # Where no id is a number, D3's links give places in the list of nodes.
     ids = {} if any(map(str.isdecimal, found.names)) else dict(enumerate(found.names))
     for edge in edges:
-        ends = edge.pop("source", None), edge.pop("target", None)
-        source, target = (ids.get(end, end) if type(end) is int else end for end in ends)
-        found.add_edge(source, target, edge)
+        ends = {end: edge[end] for end in ("source", "target") if type(edge.get(end)) is int}
+        found.add_edge(edge | {end: ids.get(place, place) for end, place in ends.items()})
     return found.listing()
 
 
 def read_adjacency_list(data: bytes) -> Listing:
     """networkx's .adjlist, where each line holds a node and then its neighbours."""
-    rows = [row for line in text_lines(data) if (row := line.partition("#")[0].split())]
+    lines = plain_text(data).decode().split("\n")
+    rows = [row for line in lines if (row := line.partition("#")[0].split())]
     labels = list(dict.fromkeys(label for row in rows for label in row))
     place = {label: node for node, label in enumerate(labels)}
     sources = [place[row[0]] for row in rows for _ in row[1:]]

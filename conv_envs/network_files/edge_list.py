@@ -1,101 +1,87 @@
 """Edge lists: SNAP, KONECT, SocioPatterns, and edge tables from Gephi, R, pandas or Excel."""
 
 import re
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
-from conv_envs.network_files import edge_checks
-from conv_envs.network_files.cells import is_word, numbers
-from conv_envs.network_files.columns import Columns, Layout, find_layout
+from conv_envs.network_files.cells import MISSING, counts_up, is_word, number, numbers
+from conv_envs.network_files.columns import Columns, Layout
 from conv_envs.network_files.headers import TWO_KINDS, plain
-from conv_envs.network_files.labels import numbered, two_mode_note
-from conv_envs.network_files.numbering import number_integers, number_texts
+from conv_envs.network_files.numbering import as_labels, number_nodes
 from conv_envs.network_files.report import Listing, listed
-from conv_envs.network_files.source import check_nodes
 from conv_envs.network_files.table import Table
 from conv_envs.ties import as_times
 from conv_envs.validation import InputError
 
 
 def read_edge_list(table: Table, columns: Columns | None) -> Listing:
-    layout = find_layout(table, columns)
-    table.width = max(table.width, layout.width, (layout.weight or 0) + 1)
-    frame, ids, ends = _read_integer_ids(table, layout) or _read_text_ids(table, layout)
-    check_nodes(len(ids))
-    edge_checks.check_row_lengths(table, layout, frame)
-    labels = ids.to_list() if isinstance(ids, pl.Series) else numbered(ids)
-    listing = Listing("KONECT edge list" if layout.konect else "edge list", labels, *ends)
-    if isinstance(ids, pl.Series):
-        edge_checks.check_labels(table, layout, ids, listing)
-    edge_checks.check_first_row(table, layout, listing)
-    kinds = tuple(plain(layout.names[place : place + 1] or [""])[0] for place in layout.ids)
-    if layout.konect == "bip" or (kinds in TWO_KINDS and np.isin(ends[0], ends[1]).any()):
-        _split_modes(listing, ends)
-    if layout.weight is not None:
-        listing.weights = _weights(table, layout, frame)
-    if layout.time is not None:
-        listing.times = _times(frame[str(layout.time)])
-    edge_checks.check_all_pairs(layout, frame, listing)
-    edge_checks.check_promises(table, layout, listing)
-    _account(table, layout, listing)
+    layout = Layout(table, columns)
+    frame = _read(table, layout)
+    ids, ends = number_nodes(frame.select(map(str, layout.ids)))
+    format = "KONECT edge list" if layout.konect else "edge list"
+    listing = Listing(format, as_labels(ids), ends[0], ends[1])
+    listing.weights, listing.times = _weights(layout, frame), _times(layout, frame)
+    if ids.dtype == pl.String:
+        _check_labels(layout, ids, listing)
+    if not columns:
+        _check_rows(layout, frame, listing)
+    if not (columns or layout.names or layout.konect):
+        _check_first_row(layout, listing, ends)
+    names = [name or place + 1 for place, name in enumerate(layout.names or [""] * table.width)]
+    id_names = [name for place, name in enumerate(names) if place in layout.ids]
+    if layout.konect == "bip" or (tuple(plain(id_names)) in TWO_KINDS and np.isin(*ends).any()):
+        codes, ends = number_nodes(pl.DataFrame({"left": 2 * ends[0], "right": 2 * ends[1] + 1}))
+        listing.sources, listing.targets = ends
+        listing.label_two_kinds(ids.gather(codes // 2), (codes % 2).to_numpy())
+    if layout.konect not in ("sym", "bip"):
+        listing.ignored.append("direction")
+    used = [*layout.ids, layout.weight if listing.weights is not None else None]
+    used.append(layout.time if listing.times is not None else None)
+    if others := [name for place, name in enumerate(names) if place not in used]:
+        listing.ignored.append(f"column{'s' * (len(others) > 1)} {listed(others)}")
+    if table.lines.index(layout.first_line) > bool(layout.names):
+        listing.ignored.append("the title")
+    if id_names != [1, 2]:
+        listing.notes.append(f"ids from columns {listed(id_names)}")
     return listing
 
 
-def _read_integer_ids(
-    table: Table, layout: Layout
-) -> tuple[pl.DataFrame, np.ndarray, np.ndarray] | None:
-    """The quick way, for ids that are all whole numbers as Python would print them."""
-    if not all(layout.column(place)[0].isdecimal() for place in layout.ids):
-        return None
-    kinds: dict[int, Any] = dict.fromkeys(layout.ids, pl.Int32)
-    if layout.weight is not None and not any(map(is_word, layout.column(layout.weight))):
-        kinds[layout.weight] = pl.Float64
-    frame = table.read_numbers(layout.first_line - 1, kinds)
-    if frame is None:
-        return None
-    found = number_integers(*(frame[str(place)] for place in layout.ids))
-    return found and (frame, *found)
+def _read(table: Table, layout: Layout) -> pl.DataFrame:
+    """The rows. The ids are integers if all are written plainly, which numbers them faster."""
+    table.width = max(table.width, layout.width)
+    ids, spare = pl.col(*map(str, layout.ids)), str(table.width)
+    is_long = pl.col(str(layout.width)).is_not_null().alias("is_long")
+    starts_plainly = all(re.fullmatch(r"0|[1-9]\d*", layout.column(i)[0]) for i in layout.ids)
+    if starts_plainly and table.is_plain:
+        rows = table.rows(layout.first_line, integers=layout.ids).with_columns(is_long).drop(spare)
+        with suppress(pl.exceptions.ComputeError):
+            frame = rows.collect(engine="streaming")
+            if not any(column.has_nulls() for column in frame.select(ids)):
+                return frame
+    rows = table.rows(layout.first_line).with_columns(is_long).drop(spare)
+    if layout.names:  # files that were joined end to end repeat the header
+        differs = (pl.col(str(i)).ne_missing(name) for i, name in enumerate(layout.names) if name)
+        rows = rows.filter(pl.any_horizontal(False, *differs))
+    frame = table.collect(rows.with_columns(ids.str.strip_chars().fill_null("")))
+    if len(lines := frame["line"].filter(frame.select(pl.any_horizontal(ids == "")).to_series())):
+        raise layout.refusal(f"line {lines[0]} should hold two node ids")
+    return frame
 
 
-def _read_text_ids(table: Table, layout: Layout) -> tuple[pl.DataFrame, pl.Series, np.ndarray]:
-    frame = table.read(layout.first_line - 1)
-    one, other = (pl.col(str(place)) for place in layout.ids)
-    if max(layout.ids) < len(layout.names):  # files that were joined end to end repeat the header
-        names = [layout.names[place] for place in layout.ids]
-        frame = frame.filter(one.ne_missing(names[0]) | other.ne_missing(names[1]))
-    ids, ends = number_texts(*frame.select(one, other).fill_null(""))
-    if not (stripped := ids.str.strip_chars()).equals(ids):
-        ids, ends = number_texts(stripped.gather(ends[0]), stripped.gather(ends[1]))
-    if (empty := ids.index_of("")) is not None:
-        line = frame["line"][int((ends == empty).any(axis=0).argmax())]
-        raise InputError(f"line {line} should hold two node ids, and has an empty cell for one")
-    return frame, ids, ends
-
-
-def _split_modes(listing: Listing, ends: np.ndarray) -> None:
-    """Make the ids of the second column different nodes from those of the first."""
-    codes, ends = number_texts(pl.Series(2 * ends[0]), pl.Series(2 * ends[1] + 1))
-    places, on_right = codes.to_numpy() // 2, codes.to_numpy() % 2 == 1
-    listing.sources, listing.targets = ends
-    listing.labels = numbered(np.array(list(listing.labels), object)[places], on_right)
-    listing.notes.append(two_mode_note(on_right))
-
-
-def _weights(table: Table, layout: Layout, frame: pl.DataFrame) -> np.ndarray | None:
+def _weights(layout: Layout, frame: pl.DataFrame) -> np.ndarray | None:
     """The weight column's numbers. A column of words holds no weights, whatever its name."""
-    cells = frame[str(layout.weight)]
+    cells = frame.get_column(str(layout.weight), default=pl.Series())
     if cells.null_count() == len(cells):
         return None
-    if table.text.has_dicts or layout.konect:  # where no weight means 1
-        cells = cells.fill_null(pl.lit(1, cells.dtype))
-    if not (weights := numbers(cells)).is_not_nan().any():
+    weights = numbers(cells.fill_null("1") if layout.is_standard else cells)
+    if not weights.is_not_nan().any():
         return None
-    if (odd := weights.is_null().arg_true()).len():
+    if len(odd := weights.is_null().arg_true()):
         line, cell = frame["line"][odd[0]], cells[odd[0]]
         raise InputError(f"line {line}: a weight should be a plain number (got {cell!r:.40})")
-    if not (layout.names or layout.konect or table.text.has_dicts) and (weights <= 0).any():
+    if not (layout.names or layout.is_standard) and (weights <= 0).any():
         raise layout.refusal(
             "the third column has a 0 or a negative number. If it holds weights, head the columns "
             "source, target and weight, and 0 will be no edge. Otherwise every row is an edge"
@@ -103,36 +89,83 @@ def _weights(table: Table, layout: Layout, frame: pl.DataFrame) -> np.ndarray | 
     return weights.to_numpy()
 
 
-def _times(cells: pl.Series) -> np.ndarray | None:
+def _times(layout: Layout, frame: pl.DataFrame) -> np.ndarray | None:
     """Numbers or ISO dates. A day and a month in another order could be read in two ways."""
+    if layout.time is None:
+        return None
+    cells = frame[str(layout.time)]
     for kind in (pl.Int64, pl.Float64):
         if not (times := cells.cast(kind, strict=False)).has_nulls():
             return times.to_numpy()
-    distinct, places = number_texts(cells.fill_null(""), cells.fill_null(""))
-    dates = as_times(distinct.to_list())
-    return None if dates is None else dates[places[0]]
+    dates = as_times(cells.unique().sort().to_list())
+    return None if dates is None else dates[cells.rank("dense").to_numpy() - 1]
 
 
-def _account(table: Table, layout: Layout, listing: Listing) -> None:
-    def columns(places: list[int]) -> str:
-        names = [(layout.names[place:] or [""])[0] for place in places]
-        shown = listed(names if all(names) else [str(place + 1) for place in places])
-        return (
-            "column"
-            + "s" * (len(places) > 1)
-            + " "
-            + (shown if all(names) else shown.replace("'", ""))
+def _check_labels(layout: Layout, labels: pl.Series, listing: Listing) -> None:
+    """Refuse labels that are no nodes, or that may merge two nodes or split one."""
+
+    def matching(pattern: str) -> list[str]:
+        return labels.filter(labels.str.contains(pattern)).head(3).to_list()
+
+    if odd := matching("\n"):
+        raise InputError(f"the label {odd[0]!r:.40} spans lines. Is a quote missing?")
+    if odd := labels.filter(labels.str.to_lowercase().is_in(MISSING)).to_list():
+        listing.notes.append(f"read {listed(odd)} as a label, not as a missing value")
+    few = labels.head(100_000)
+    if odd := few.filter(few.str.to_lowercase().str.strip_chars_end(".").is_duplicated()).to_list():
+        listing.notes.append(f"kept apart {listed(odd)}, which differ only by case or a dot")
+    if layout.is_chosen:
+        return
+    words = matching(r"[^-+\d.,eE]|^\D+$")
+    if 0 < len(words) < 3 <= len(labels) - len(words):
+        raise layout.refusal(f"the ids are numbers, but for {listed(words)}. Mend those rows")
+    table, gaps = layout.table, layout.width - 1
+    rowlike = [x for x in table.comments if x[1:2].isalnum() and x.count(table.separator) == gaps]
+    if words and not (layout.names or layout.konect) and (odd := rowlike + matching("^[#%]")):
+        raise layout.refusal(f"{odd[0]!r:.40} may be a comment. If so, put a space after its mark")
+    if odd := matching(r"^\d([.,]\d+)?[eE]\+\d+$"):
+        raise layout.refusal(f"the id {odd[0]!r:.40} may be rounded. Write the ids in full")
+    if matching(r"[^\x00-\x7f]|\.0+$"):
+        usual = labels.str.normalize("NFKC").str.replace(r"^(\d+)\.0+$", "$1")
+        if odd := labels.filter(usual.is_duplicated()).to_list():
+            raise layout.refusal(f"{listed(odd)} spell an id in two ways. Write them alike")
+
+
+def _check_rows(layout: Layout, frame: pl.DataFrame, listing: Listing) -> None:
+    """Refuse rows of different lengths, too few rows, and rows for pairs that may not be tied."""
+    is_odd = frame["is_long"]
+    if layout.table.separator == " " or not layout.names:  # otherwise the cell may just be empty
+        is_odd |= frame[str(layout.width - 1)].is_null()
+    if is_odd.any() and not layout.is_standard:
+        raise layout.refusal(
+            f"line {frame['line'].filter(is_odd)[0]} has more or fewer cells than those above. "
+            "Write one edge a row, and quote any label that holds the separator"
+        )
+    promised = re.findall(r"(?m)^% *(\d{1,30}) +\d+ +\d+$", "\n".join(layout.table.comments))
+    if layout.konect and promised and int(promised[0]) > len(frame):
+        raise InputError(f"it promises {promised[0]} edges, and has {len(frame)}. Is it cut short?")
+    size, weights = len(listing.labels), listing.weights
+    has_all_pairs = size > 3 and len(frame) in (size**2, size**2 - size, (size**2 - size) / 2)
+    if has_all_pairs and layout.names[2:] and (weights is None or np.isnan(weights).any()):
+        raise layout.refusal(
+            "there is a row for every pair of nodes. If a column says which are tied, name it "
+            "weight and write 0 for no tie. Otherwise every row is an edge"
         )
 
-    is_undirected = any(re.match(r"#\s*undirected", line, re.I) for line in table.comments)
-    if layout.konect not in ("sym", "bip") and not is_undirected:
-        listing.ignored.append("direction")
-    kept = [(layout.weight, listing.weights), (layout.time, listing.times)]
-    used = {*layout.ids, *(place for place, values in kept if values is not None)}
-    width = max(map(len, [layout.names, *layout.rows]))
-    if others := [place for place in range(width) if place not in used]:
-        listing.ignored.append(columns(others))
-    if table.lines.index(layout.first_line) > 1:
-        listing.ignored.append("the title above the header")
-    if layout.names or layout.ids != (0, 1):
-        listing.notes.append(f"ids from {columns(list(layout.ids))}")
+
+def _check_first_row(layout: Layout, listing: Listing, ends: np.ndarray) -> None:
+    """It may count the nodes and edges, or be a header of unknown words or pandas' 0,1."""
+    row, line, n_others = layout.rows[0], layout.first_line, ends.shape[1] - 1
+    counts_edges = n_others > 3 and row[-1] == str(n_others) and len(set(row[:-1])) == 1
+    if counts_edges and (number(row[0]) or 0) >= len(listing.labels) - 2:
+        raise layout.refusal(f"line {line} seems to count the nodes and edges. If so, delete it")
+    lowest = ends[:, 1:].min(initial=2)  # the first row has nodes 0 and 1
+    is_pandas = layout.table.separator == "," and counts_up(row, 0)
+    is_typed_by_hand = layout.table.separator == " " and n_others < 9
+    if lowest > 1 and (is_pandas or all(map(is_word, row))) and not is_typed_by_hand:
+        raise layout.refusal(
+            f"line {line} may be a header, since its ids are in no other row. Choose the columns "
+            "by name if it is, and by number if it is an edge"
+        )
+    if lowest > 0 and is_pandas:
+        listing.notes.append(f"line {line} was read as an edge: delete it if it is a header")

@@ -1,5 +1,6 @@
 """Tell a file's format. Downloads are so often misnamed that content counts before the name."""
 
+import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
@@ -11,7 +12,7 @@ from conv_envs.network_files.declared import read_adjacency_list, read_node_link
 from conv_envs.network_files.edge_list import read_edge_list
 from conv_envs.network_files.gml import read_gml
 from conv_envs.network_files.pajek import read_pajek
-from conv_envs.network_files.report import Listing
+from conv_envs.network_files.report import Listing, listed
 from conv_envs.network_files.table import Table
 from conv_envs.network_files.xml_graphs import read_xml
 from conv_envs.validation import InputError
@@ -31,32 +32,38 @@ _READERS = {
 _READERS_BY_SUFFIX = {".gml": read_gml, ".json": read_node_link, ".adjlist": read_adjacency_list}
 
 _NOT_READ = {
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar[ \0]|PK\x03\x04": (
-        "a tar, 7z, bzip2, xz, zstd or nested archive"
-    ),
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|.{257}ustar[ \0]|PK\x03\x04": "a tar or another archive",
     rb"\xd0\xcf\x11\xe0": "an Excel workbook",
+    rb"MATLAB 7\.3": "MATLAB's format 7.3 (save it with -v7)",
     rb"\x80[\x02-\x05]": "a pickle",
     _COMMENTS + rb"(strict )?(di)?graph\b[^\n{]*+\s*+\{": "DOT",
     _COMMENTS + rb"nodedef>": "GDF",
     _COMMENTS + rb"dl[\s,]+(n\w*\s*=|n \d|format)": "UCINET DL",
     rb"(?:c\b[^\r\n]*+|\s++)*+p [a-z]+ \d+ \d+": "DIMACS",
 }
-_NOT_READ_BY_SUFFIX = {".graph": "METIS", ".gv": "DOT", ".dl": "UCINET DL"} | {
-    f".{name.lower()}": name for name in ("METIS", "DOT", "GDF", "LGL", "TGF")
-}
+_NOT_READ_BY_SUFFIX = {".graph": "METIS", ".metis": "METIS", ".lgl": "LGL", ".tgf": "TGF"}
 
 
 def read(path: Path, columns: Sequence[str | int] | None) -> Listing:
     chosen, data = check_columns(columns), source.read_bytes(path)
-    if data.startswith(b"PK\x03\x04"):
-        return archives.read_zip(data, lambda member, name: _parse(member, name, chosen))
-    return _parse(data, path.name, chosen)
+    if not data.startswith(b"PK\x03\x04"):
+        return _parse(path.name, data, chosen)
+    files = sorted(archives.unzipped(data))
+    names = [name for name, _ in files]
+    if names and all(name.endswith(".npy") for name in names):
+        return matrices.read_npz(data)
+    if names == ["edges.csv", "nodes.csv"]:
+        return archives.with_nodes(_parse(*files[0], chosen), Table(files[1][1]))
+    if len(files) != 1:
+        raise InputError(f"a zip should hold one network, and this holds {listed(names) or 'none'}")
+    return _parse(*files[0], chosen)
 
 
-def _parse(data: bytes, name: str, columns: Columns | None) -> Listing:
+def _parse(name: str, data: bytes, columns: Columns | None) -> Listing:
     def begins(pattern: bytes) -> bool:
         return bool(re.match(pattern, data, re.IGNORECASE | re.DOTALL))
 
+    data = data.removeprefix(codecs.BOM_UTF8)
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     if pattern := next(filter(begins, _NOT_READ), None):
         raise source.not_read(_NOT_READ[pattern])

@@ -8,64 +8,44 @@ from typing import Any
 from conv_envs.network_files.cells import typed
 from conv_envs.network_files.declared import Declared
 from conv_envs.network_files.report import Listing
-from conv_envs.network_files.source import MAX_DEPTH, text_lines
+from conv_envs.network_files.source import MAX_DEPTH, plain_text
 from conv_envs.validation import InputError
 
-_TOKEN = re.compile(r'"[^"]*+"|#[^\r\n]*+|[\[\]"]|[^\s\[\]"]++')
-_KEY = re.compile(r"[^\W\d][\w.-]*")
+_TOKEN = re.compile(r'"[^"]*+"|#.*+|[\[\]"]|[^\s\[\]"]++')
 _KEYWORDS = {"graph", "directed", "node", "id", "label", "name", "edge", "source", "target"}
-_ENTITY = re.compile(r"&#?\w{1,10};")
 
 
 def read_gml(data: bytes) -> Listing:
-    found, graphs = Declared("GML"), 0
-    for place, values in _lists(text_lines(data).read()):
-        if place == ("graph", "node"):
-            name = values.pop("label" if "label" in values else "name", "")
-            node = found.add_node(values.pop("id", None), name, values)
-            if values.pop("isGroup", 0):
-                found.groups.add(node)
-        elif place == ("graph", "edge"):
-            found.add_edge(values.pop("source", None), values.pop("target", None), values)
-        elif place == ("graph",):
-            graphs += 1
-            found.is_directed = bool(values.get("directed"))
-    if graphs != 1:
-        raise InputError(f"a GML file should hold one graph, and this holds {graphs}")
+    tokens = (match[0] for match in _TOKEN.finditer(plain_text(data).decode()))
+    _, lists = _parse((token for token in tokens if token[0] != "#"), depth=0)
+    if len(graphs := lists.get("graph", [])) != 1:
+        raise InputError(f"a GML file should hold one graph, and this holds {len(graphs)}")
+    found, (settings, lists) = Declared("GML"), graphs[0]
+    found.is_directed = bool(settings.get("directed"))
+    for node, _ in lists.get("node", []):
+        name = node.pop("label" if "label" in node else "name", "")
+        id_ = found.add_node(node.pop("id", None), name, node)
+        if node.pop("isGroup", 0):
+            found.groups.add(id_)
+    for edge, _ in lists.get("edge", []):
+        found.add_edge(edge)
     return found.listing()
 
 
-def _lists(text: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
-    """Each bracketed list as it closes: the keys that lead to it, and its plain values."""
-    place: list[str] = []
-    values: list[dict[str, Any]] = [{}]
-    key = None
-    for match in _TOKEN.finditer(text):
-        token, fault = match[0], ""
-        if token[0] == "#":
-            continue
-        if key is None:
-            if token == "]" and place:
-                yield tuple(place), values.pop()
-                place.pop()
-            elif _KEY.fullmatch(token):
-                key = token.lower() if token.lower() in _KEYWORDS else token
-            else:
-                fault = f"has {token!r:.40} where GML needs a key"
-        elif token in ("]", '"'):
-            fault = f"lacks a value or a closing quote for {key!r:.40}"
-        elif token == "[":
-            place.append(key)
-            values.append({})
-            key = None
-            if len(place) > MAX_DEPTH:
-                fault = f"nests lists deeper than the limit of {MAX_DEPTH}"
+def _parse(tokens: Iterator[str], depth: int) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """A bracketed list's plain values, and the lists within it, each by key."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"the GML nests deeper than the limit of {MAX_DEPTH}")
+    values: dict[str, Any] = {}
+    lists: dict[str, list[Any]] = {}
+    while (key := next(tokens, "")) != ("]" if depth else ""):
+        value = next(tokens, "]")
+        if not re.fullmatch(r"[^\W\d][\w.-]*", key) or value in ("]", '"'):
+            raise InputError(f"the GML is damaged or cut short at {key or 'its end'!r:.40}")
+        key = key.lower() if key.lower() in _KEYWORDS else key
+        if value == "[":
+            lists.setdefault(key, []).append(_parse(tokens, depth + 1))
         else:
-            value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), token.strip('"'))
-            values[-1].setdefault(key, value if token[0] == '"' else typed(value))
-            key = None
-        if fault:
-            line = text.count("\n", 0, match.start()) + 1
-            raise InputError(f"line {line} {fault}")
-    if place or key:
-        raise InputError("the GML ends before its last bracket. Is the file cut short?")
+            text = re.sub(r"&#?\w{1,10};", lambda entity: html.unescape(entity[0]), value)
+            values.setdefault(key, text[1:-1] if value[0] == '"' else typed(text))
+    return values, lists

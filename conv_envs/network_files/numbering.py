@@ -1,94 +1,77 @@
 """Number an edge list's ids in order of first appearance. polars takes several times longer."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
 import numpy as np
 import polars as pl
 
-from conv_envs.jit import helper, unchecked
+from conv_envs.jit import unchecked
 from conv_envs.network_files.source import check_nodes
-from conv_envs.prefetch import AHEAD, fetch
-
-_BLOCK = 2**17  # rows
-# A row of the hash table has 96 bits of hash, which stand for an id, and 32 for its number plus 1.
-# Two of 50 million ids clash in under one file in 10^13.
-_NUMBER = np.uint64(2**32 - 1)
+from conv_envs.prefetch import fetch
 
 
-def number_integers(one: pl.Series, other: pl.Series) -> tuple[np.ndarray, np.ndarray] | None:
-    """The distinct ids, and two rows of their numbers. None unless the ids can index a table."""
-    if one.has_nulls() or other.has_nulls():
-        return None
-    ends = np.empty((2, len(one)), np.int32)
-    for row, column in zip(ends, (one, other), strict=True):
-        np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=row)
-    size = int(ends.view(np.uint32).max()) + 1
-    return None if size > 2**16 + 4 * ends.size else (_renumber(ends, size), ends)
+def number_nodes(ids: pl.DataFrame) -> tuple[pl.Series, np.ndarray]:
+    """The distinct ids in two columns without nulls, and two rows of the ids' numbers."""
+    column = pl.concat(ids.get_columns())
+    ends = column.to_numpy(writable=True) if column.dtype == pl.Int32 else None
+    if ends is None or ends.view(np.uint32).max() > 4 * len(ends):  # no table can be that long
+        hashes = column.hash()  # two of a million ids share 63 bits in one file in 18 million
+        ends = _slots(hashes.to_numpy(), 3 * cast(int, hashes.approx_n_unique()) + 100)
+    firsts = _renumber(ends.reshape(2, -1), ends.max() + 1)
+    check_nodes(len(firsts))
+    return column.gather(firsts), ends.reshape(2, -1)
 
 
-def number_texts(one: pl.Series, other: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    """The distinct ids, and two rows of their numbers."""
-    ends = np.empty((2, len(one)), np.int32)
-    table, firsts, count = np.zeros((2**16, 2), np.uint64), np.empty(ends.size, np.int64), 0
-    for start in range(0, len(one), _BLOCK):
-        block = [column.slice(start, _BLOCK) for column in (one, other)]
-        hashes = np.array([[column.hash(seed).to_numpy() for seed in (0, 1)] for column in block])
-        if 2 * (count + 2 * len(block[0])) > len(table):
-            table = _rehash(table, 1 << (2 * (count + 2 * len(block[0]))).bit_length())
-        count = _look_up(hashes, table, ends, start, firsts, count)
-        check_nodes(count)
-    return pl.concat([one, other]).gather(firsts[:count]), ends
+def as_labels(ids: pl.Series) -> Sequence[str]:
+    is_quick = ids.dtype == pl.String or len(ids) < 100_000
+    return ids.cast(pl.String).to_list() if is_quick else _Numerals(ids.to_numpy())
+
+
+@dataclass(eq=False)
+class _Numerals(Sequence[str]):
+    """Numbers that become text on demand, since spelling them all takes a tenth of a load."""
+
+    numbers: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.numbers[place].astype(str).tolist()
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.numbers.tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == other
+
+
+@unchecked
+def _slots(hashes: np.ndarray, size: int) -> np.ndarray:
+    """Give each distinct hash a slot of its own, out of `size`."""
+    table, slots = np.zeros((size, 1), np.uint64), np.empty(len(hashes), np.int32)
+    for place in range(len(hashes)):
+        key = hashes[place] | np.uint64(1)  # 0 marks a free slot
+        later = hashes[min(place + 16, len(hashes) - 1)]
+        fetch(table, np.int64(later >> 33) * size >> 31, 0)
+        slot = np.int64(key >> 33) * size >> 31
+        while table[slot, 0] and table[slot, 0] != key:
+            slot = (slot + 1) % size
+        table[slot, 0], slots[place] = key, slot
+    return slots
 
 
 @unchecked
 def _renumber(ends: np.ndarray, size: int) -> np.ndarray:
-    numbers, ids = np.full(size, -1, np.int32), np.empty(size, np.int32)
-    count = 0
+    """Replace values below `size` by their numbers. Returns where each first stands."""
+    numbers, firsts, count = np.full(size, -1, np.int32), np.empty(size, np.int64), 0
     for edge in range(ends.shape[1]):
         for side in range(2):
-            node = np.uint32(ends[side, edge])
-            if numbers[node] < 0:
-                numbers[node], ids[count] = count, node
+            end = np.uint32(ends[side, edge])
+            if numbers[end] < 0:
+                numbers[end], firsts[count] = count, side * ends.shape[1] + edge
                 count += 1
-            ends[side, edge] = numbers[node]
-    return ids[:count].copy()
-
-
-@unchecked
-def _look_up(
-    hashes: np.ndarray,
-    table: np.ndarray,
-    ends: np.ndarray,
-    start: int,
-    firsts: np.ndarray,
-    count: int,
-) -> int:
-    """Number a block of `ends`, noting where each new id stands. Returns how many are known."""
-    for row in range(hashes.shape[2]):
-        for side in range(2):
-            key, check = hashes[side, 0, row], hashes[side, 1, row] & ~_NUMBER
-            later = hashes[side, 0, min(row + AHEAD, hashes.shape[2] - 1)]
-            fetch(table, np.int64(later) & len(table) - 1, 0)
-            slot = _slot(table, key, check)
-            if not table[slot, 1]:
-                firsts[count] = side * ends.shape[1] + start + row
-                count += 1
-                table[slot, 0], table[slot, 1] = key, check | np.uint64(count)
-            ends[side, start + row] = np.int64(table[slot, 1] & _NUMBER) - 1
-    return count
-
-
-@helper
-def _slot(table: np.ndarray, key: np.uint64, check: np.uint64) -> np.int64:
-    """The row that holds this hash, or the empty one where it belongs."""
-    slot = np.int64(key) & len(table) - 1
-    while table[slot, 1] and (table[slot, 0] != key or table[slot, 1] & ~_NUMBER != check):
-        slot = slot + 1 & len(table) - 1
-    return slot
-
-
-@unchecked
-def _rehash(table: np.ndarray, length: int) -> np.ndarray:
-    larger = np.zeros((length, 2), np.uint64)
-    for row in table:
-        if row[1]:
-            larger[_slot(larger, row[0], row[1] & ~_NUMBER)] = row
-    return larger
+            ends[side, edge] = numbers[end]
+    return firsts[:count]

@@ -1,6 +1,6 @@
 """What a parser found in a file, and the account of it that users get."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -25,6 +25,12 @@ class Listing:
     times: np.ndarray | None = None
     timed: Sequence[int] | None = None
     node_attributes: Attributes | None = None
+
+    def label_two_kinds(self, ids: Iterable[object], on_right: np.ndarray) -> None:
+        sides = ["right" if right else "left" for right in on_right]
+        self.labels = [f"{side}:{id_}" for side, id_ in zip(sides, ids, strict=True)]
+        left, right = sides.count("left"), sides.count("right")
+        self.notes.append(f"two kinds of node, {left:,} labelled left:ID and {right:,} right:ID")
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,7 @@ class NetworkFile:
         return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str | int]) -> str:
     """The first few names, cut short enough for a one-line message."""
-    shown = ", ".join(f"{name[:30]!r}" for name in names[:6])
+    shown = ", ".join(f"{name!r:.32}" for name in names[:6])
     return shown + (f" and {len(names) - 6:,} more" if len(names) > 6 else "")

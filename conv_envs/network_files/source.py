@@ -4,7 +4,8 @@ import codecs
 import difflib
 import gzip
 import io
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from conv_envs.settings import GENERATORS
@@ -18,7 +19,7 @@ ALLOWANCE = 16 * 2**20
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file's content, gunzipped and without a byte-order mark."""
+    """The file's content, gunzipped."""
     try:
         if not path.is_file():
             raise _not_a_file(path)
@@ -26,29 +27,23 @@ def read_bytes(path: Path) -> bytes:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"can't be read ({error.strerror})") from None
-    return (_gunzip(data) if data.startswith(b"\x1f\x8b") else data).removeprefix(codecs.BOM_UTF8)
+    return _gunzip(data) if data.startswith(b"\x1f\x8b") else data
 
 
 def _not_a_file(path: Path) -> InputError:
     if path.exists():
         return InputError("this is a folder or a device, not a network file")
-    names = list(GENERATORS)
-    if path.parent.is_dir():
-        names += [str(other) for other in path.parent.iterdir() if other.is_file()]
-    nearest = difflib.get_close_matches(str(path).lower(), GENERATORS, n=1)
-    nearest = nearest or difflib.get_close_matches(str(path), names, n=1, cutoff=0.9)
+    names = [*GENERATORS, *map(str, path.parent.glob("*"))]
+    nearest = difflib.get_close_matches(str(path), names, n=1, cutoff=0.8)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"no such file.{hint} A network is a file or one of {', '.join(GENERATORS)}")
 
 
 def _gunzip(packed: bytes) -> bytes:
     unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(packed)) as stream:
-            while unpacked.write(stream.read(2**22)):
-                check_size(unpacked.tell(), len(packed))
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"the gzip data is damaged or cut short ({error})") from None
+    with damage_reported("gzip data"), gzip.open(io.BytesIO(packed)) as stream:
+        while unpacked.write(stream.read(2**22)):
+            check_size(unpacked.tell(), len(packed))
     return unpacked.getvalue()
 
 
@@ -66,10 +61,11 @@ def check_size(size: int, packed_size: int = MAX_BYTES) -> None:
 def check_nodes(count: int) -> None:
     if count > MAX_NODES:
         raise InputError(f"{count:,} nodes is more than the limit of {MAX_NODES:,}")
-    require_memory(40 * count, f"a network of {count:,} nodes")
+    require_memory(120 * count, f"a network of {count:,} nodes")
 
 
-def check_text(data: bytes) -> None:
+def plain_text(data: bytes) -> bytes:
+    """Text that is known to be UTF-8, without a byte-order mark and with lines that end in LF."""
     advice = "Save it as UTF-8 text (in Excel, 'CSV UTF-8')"
     if b"\0" in data:
         raise InputError(f"this is binary data or UTF-16 text. {advice}")
@@ -79,12 +75,20 @@ def check_text(data: bytes) -> None:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is in another encoding than UTF-8. {advice}") from None
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def text_lines(data: bytes) -> io.TextIOWrapper:
-    """Lines that end in LF, whatever they ended in."""
-    check_text(data)
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+@contextmanager
+def damage_reported(format: str) -> Iterator[None]:
+    """Libraries raise errors of every type for a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).partition(";")[0].split())
+        raise InputError(f"the {format} is damaged or cut short ({reason:.120})") from None
 
 
 def not_read(kind: str) -> InputError:

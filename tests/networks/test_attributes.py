@@ -154,8 +154,10 @@ def test_a_graphs_weights_follow_the_rules_of_files():
     assert weights(network) == {"a-b": 3}
     assert "dropped 1 edge of weight 0" in network.report
     graph.add_edge("c", "a", weight=-1)
-    with pytest.raises(InputError, match="negative weight"):
+    with pytest.raises(InputError, match=r"negative weight.*set_edge_attributes\(graph, 1, 'w"):
         Network.from_networkx(graph)
+    nx.set_edge_attributes(graph, 1, "weight")
+    assert Network.from_networkx(graph).n_edges == 3
 
 
 def test_a_rewired_copy_keeps_only_the_node_attributes():

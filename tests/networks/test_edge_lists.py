@@ -16,7 +16,7 @@ NUMBERS = {
     "weights": "1 2 3\n2 3 1\n3 1 2\n3 4 1\n",
     "spaced commas": "1, 2, 1\n2, 3, 1\n3, 1, 1\n3, 4, 1\n",
     "excel hint": "sep=;\n1;2\n2;3\n3;1\n3;4\n",
-    "some weights": "1 2\n2 3 0.5\n3 1\n3 4\n",
+    "title and no header": "Ties in May,\n1,2\n2,3\n3,1\n3,4\n",
     "decimal commas": "1 2 0,5\n2 3 1,5\n3 1 0,5\n3 4 2,5\n",
     "networkx dicts": "1 2 {'a': 1, 'b': 2}\n2 3 {'a': 1, 'b': 2}\n3 1 {}\n3 4 {'a': 2}\n",
     "unknown header": "mentor mentee\n1 2\n2 3\n3 1\n3 4\n",
@@ -40,7 +40,7 @@ NUMBERS = {
 }
 NAMES = {
     "plain": "Ann Bo\nBo Cy\nCy Ann\n",
-    "weights": "Ann,Bo,1\nBo,Cy,\nCy,Ann,NA\n",
+    "weights": "Ann,Bo,1\nBo,Cy,2\nCy,Ann,NA\n",
     "decimal commas": "Ann Bo 0,5\nBo Cy 1,5\nCy Ann 2,5\n",
     "gephi": "Id,Source,Target,Type,Label\n0,Ann,Bo,Mixed,\n1,Bo,Cy,Mixed,\n2,Cy,Ann,Mixed,\n",
     "excel": "sep=;\nMy ties;;\n;;\nFrom;To;Weight\nAnn;Bo;0,5\nBo;Cy;1,5\nCy;Ann;2\n;;\n",
@@ -48,8 +48,9 @@ NAMES = {
     "title": "Who knows whom\n\nsource,target\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "padded": 'source , target\nAnn , Bo\n Bo, "Cy"\nCy\u00a0,Ann\n',
     "comma and tab": "Ann,\tBo\nBo,\tCy\nCy,\tAnn\n",
+    "tight comment": "#made by hand\nAnn Bo\nBo Cy\nCy Ann\n",
     "bars": "Ann|Bo\nBo|Cy\nCy|Ann\n",
-    "semicolons in a cell": "Ann,Bo,red;blue\nBo,Cy,red;tan\nCy,Ann,tan;blue\n",
+    "semicolons in a cell": "from,to,flag\nAnn,Bo,red;blue\nBo,Cy,red;tan\nCy,Ann,tan;blue\n",
     "common words": "person,friend\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "suffixes": "character1,character2\nAnn,Bo\nBo,Cy\nCy,Ann\n",
     "r defaults": "V1,V2\nAnn,Bo\nBo,Cy\nCy,Ann\n",
@@ -87,7 +88,7 @@ def test_named_nodes(read, ties, case):
         ('"New York" Köln\nKöln "a ""b"""\n', ["New York", "Köln", 'a "b"']),
         ("Li, J;Oz, K\nOz, K;Wu, L\n", ["Li, J", "Oz, K", "Wu, L"]),
         ("Old Farm\tNew Farm\nNew Farm\tOld Mill\n", ["Old Farm", "New Farm", "Old Mill"]),
-        ("gi|1 gi|2\ngi|2 gi|3\n", ["gi|1", "gi|2", "gi|3"]),
+        ("gi|1\tgi|2\ngi|2\tgi|3\n", ["gi|1", "gi|2", "gi|3"]),
         ("(0,0) (0,1)\n(0,1) (1,1)\n", ["(0,0)", "(0,1)", "(1,1)"]),
         ("Source,Target\n#cats,#dogs\n#dogs,fish\n", ["#cats", "#dogs", "fish"]),
         ("Source,Target\n#cats,#dogs\n", ["#cats", "#dogs"]),
@@ -126,6 +127,8 @@ def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
         ("source,target\na,b\nb,c\nCedar, Upper,a\n", "line 4 has more or fewer cells"),
         ("1 2\n" * 2000 + "2 3 4\n", "line 2001 has more or fewer cells"),
         ("source target weight\na b 1\nb 5\n", "line 3 has more or fewer cells"),
+        ("1 2\n2 3 0.5\n3 1\n", "line 2 has more or fewer cells"),
+        ("1 2\n" * 2000 + "2 3\nAnn Bo\n", "numbers, but for 'Ann', 'Bo'"),
         ("1 2 3\n2 3\n3 4\n", "line 2 has more or fewer cells"),  # an adjacency list
         ("Rome Oslo\nNew York Rome\nOslo Bern\n", "--columns"),
         ('source,target\na,"b\nb,c\n', "stray quote in line 2"),
@@ -145,21 +148,21 @@ def test_labels_stay_as_typed_in_order_of_appearance(read, text, labels):
         ("id,target\n0,1\n1,0\n2,1\n", "table of nodes"),
         ("4 4\n1 2\n2 3\n3 1\n3 4\n", "seems to count the nodes and edges"),
         ("4 4 4\n1 2 1\n2 3 1\n3 1 1\n3 4 1\n", "seems to count the nodes and edges"),
-        ("#cats dogs\ndogs fish\nfish cats\n", "comment or a label"),
-        ("dogs fish\n#cats dogs\nfish cats\n", "comment or a label"),
+        ("#cats dogs\ndogs fish\nfish cats\n", "may be a comment"),
+        ("dogs fish\n#cats dogs\nfish cats\n", "may be a comment"),
         ("% sym unweighted\n% 5 3 3\n1 2\n2 3\n", "promises 5 edges"),
         ("from,to,n\na,b,1\na,c,0\na,d,0\nb,c,1\nb,d,0\nc,d,2\n", "every pair"),
         ("from,to,weight\na,b,1\na,c,\na,d,\nb,c,1\nb,d,\nc,d,2\n", "every pair"),
-        ("source,target\n1,2.0\n2,3.0\n", "'2.0' and '2' are one id spelt in two ways"),
-        ("from,to\nOld Farm,a\na,Old\xa0Farm\n", "spelt in two ways"),
-        ("from,to\nD\xfcne,a\na,Du\u0308ne\n", "spelt in two ways"),
+        ("source,target\n1,2.0\n2,3.0\n", "'2.0', '2' spell an id in two ways"),
+        ("from,to\nOld Farm,a\na,Old\xa0Farm\n", "in two ways"),
+        ("from,to\nD\xfcne,a\na,Du\u0308ne\n", "in two ways"),
         ("1,2\n#N/A,3\n2,3\n", "#N/A"),
         ("from,to\n1,2\n2,NA\n3,NA\n3,1\n", "numbers, but for 'NA'"),
         ("from,to\nid,id2\n1,2\n2,3\n", "numbers, but for 'id'"),
         ("from,to\n1,2\n2,3\nTotal,5\n", "numbers, but for 'Total'"),
         ("#DIV/0!,1\n1,2\n2,3\n", "#DIV/0!"),
         ("mentor,mentee\n", "may be a header"),
-        ("from,to\n12,3\n3,\uff11\uff12\n", "spelt in two ways"),
+        ("from,to\n12,3\n3,\uff11\uff12\n", "in two ways"),
         ("time,i,j\n", "no edges"),
     ],
 )
@@ -195,9 +198,7 @@ def test_chosen_columns(read, ties, columns):
 def test_chosen_columns_settle_a_doubtful_header(read, ties):
     text = "mentor,mentee\nAnn,Bo\n"
     assert ties(read(text, columns=("mentor", "mentee"))) == "Ann-Bo"
-    as_edge = read(text, columns=(1, 2))
-    assert ties(as_edge) == "Ann-Bo mentee-mentor"
-    assert "line 1 was read as an edge" in as_edge.describe()
+    assert ties(read(text, columns=(1, 2))) == "Ann-Bo mentee-mentor"
 
 
 @pytest.mark.parametrize(

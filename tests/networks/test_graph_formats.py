@@ -24,7 +24,7 @@ SAME_GRAPH = {
     "yed gml": 'graph [ node [ id 9 label "box" isGroup 1 ] node [ id 0 label "a" gid 9 ] '
     'node [ id 1 label "b&ö" ] node [ id 2 label "c" ] edge [ source 0 target 1 ] ]',
     "graphml": graphml(
-        '<edge source="a" target="b&amp;ö"/><node id="a"><data key="d"><node id="no"/></data>'
+        '<edge source="a" target="b&amp;ö"/><node id="a"><data key="d"><mine/></data>'
         '</node><node id="b&amp;ö"/><node id="c"/>'
     ),
     "igraph graphml": graphml(
@@ -109,13 +109,13 @@ def test_pajek_without_vertex_lines(read):
         ('graph [ node [ label "a" ] ]', "has no id"),
         ("graph [ node [ id 1 ] edge [ source 1 ] ]", "lacks a source or a target"),
         ("graph [ node [ id 1 ]", "cut short"),
-        ('graph [\nnode [ id 1 label "a ] ]', "line 2 lacks a value or a closing quote"),
+        ('graph [\nnode [ id 1 label "a ] ]', "damaged or cut short at 'label'"),
         ("graph [ ] graph [ ]", "holds 2"),
         (graphml('<node id="a"/>')[:-5], "cut short"),
         (graphml("</graph><graph>"), "several graphs"),
         (graphml("<hyperedge/>"), "hyperedges"),
         ("<!DOCTYPE html><html><body>Not found</body></html>", "<html> document"),
-        ("*Vertices 2\n*Edges\n0 1\n", "line 3: vertices are numbered from 1 to 2"),
+        ("*Vertices 2\n*Edges\n0 1\n", "vertices are numbered from 1 to 2"),
         ("*Vertices 2\n*Edges\n1\n", "two vertices"),
         ("*Vertices 2\n1 a\n1 b\n", "declared twice"),
         ("*Vertices 2\n*Matrix\n0 1\n1\n", "2 x 2"),

@@ -1,5 +1,6 @@
 import gzip
 import io
+import itertools
 import json
 import logging
 import os
@@ -11,7 +12,7 @@ import tracemalloc
 
 import pytest
 
-from conv_envs.network_files import labels, load_network, source
+from conv_envs.network_files import load_network, source
 from conv_envs.validation import InputError
 
 MESSY = "1 2 0.5\n2 1 0.5\n1 2 0.1\n2 3 1\n4 4 1\n4 4 1\n5 6 2\n"
@@ -61,28 +62,12 @@ def test_a_forked_worker_reads_a_file_after_its_parent_has(tmp_path):
     assert printed == b"Network(6 agents, 3 edges)\n"
 
 
-def test_sizes_in_comments_are_compared(read):
-    line = read("# Nodes: 5 Edges: 9\n1 2\n").describe()
-    assert "promises 9 edges" in line
-    assert "left out 3 nodes" in line
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "*Vertices 3\n2 b\n*Edges\n1 2\n",
-        "% bip\n1 1\n1 2\n",
-        "%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n",
-    ],
-)
-def test_labels_made_on_demand_act_as_a_list(read, monkeypatch, text):
-    listed = read(text).network.labels
-    monkeypatch.setattr(labels, "MAX_LISTED", 0)
-    network = pickle.loads(pickle.dumps(read(text).network))
-    assert not isinstance(network.labels, list)
-    assert network.labels == listed
-    assert (network.labels[-1], network.labels[1:]) == (listed[-1], listed[1:])
-    assert network.agents_labelled(listed[::-1]).tolist() == list(range(len(listed)))[::-1]
+def test_many_numeric_labels_act_as_a_list(read):
+    listed = [str(node) for node in range(100_002, 0, -1)]
+    text = "\n".join(map(" ".join, itertools.pairwise(listed)))
+    labels = pickle.loads(pickle.dumps(read(text).network)).labels
+    assert labels == listed
+    assert (labels[0], labels[-1], labels[5:9]) == (listed[0], listed[-1], listed[5:9])
 
 
 @pytest.mark.parametrize(
@@ -123,11 +108,13 @@ REFUSED = {
     "utf-16": ("1 2\n".encode("utf-16"), "UTF-16"),
     "latin-1": ("a b\nb Köln\n".encode("latin-1"), "line 2 is in another encoding"),
     "xml bomb": (f'<!DOCTYPE g [<!ENTITY e0 "x">{LAUGHS}]><gexf>&e10;</gexf>', "entities"),
-    "deep xml": ("<graphml>" + "<a>" * 1000, "deeper than the limit"),
+    "deep xml": (
+        "<gexf>" * 1000 + "</gexf>" * 1000,
+        "deeper than the limit",
+    ),
     "deep gml": ("graph [" + " a [" * 1000, "deeper than the limit"),
-    "long line": ("1 " * 2**22, "line 1 is over the limit"),
+    "long line": ("1 " * 2**22, "a line is over the limit"),
     "pajek size": ("*Vertices 9000000000\n*Edges\n1 2\n", "limit of 50,000,000"),
-    "konect size": ("% sym\n% 1 9000000000 9000000000\n1 2\n", "limit of 50,000,000"),
     "mtx size": ("%%MatrixMarket\n9000000000 9000000000 1\n1 2\n", "limit of 50,000,000"),
     "mtx entries": ("%%MatrixMarket\n2 2 9000000000\n1 2\n", "promises"),
     "dense mtx": ("%%MatrixMarket matrix array real general\n9000000 9000000\n1\n", "promises"),

@@ -42,7 +42,7 @@ def test_sociopatterns_has_its_ids_after_the_time(read, row, n_rows):
     [("{k},{i},{j}", 20), ("{k},{i},{j}", 2000), ("1{k:04} {i} {j}", 50), ("1 {i} {j}", 600)],
 )
 def test_other_counters_before_the_ids_are_refused(read, row, n_rows):
-    with pytest.raises(InputError, match="times, layers or row numbers"):
+    with pytest.raises(InputError, match="the first column may hold"):
         read(contacts(row, n_rows)[0])
 
 
@@ -60,8 +60,7 @@ def test_other_counters_before_the_ids_are_refused(read, row, n_rows):
         ("step,agent1,agent2 / 1,2,3 / 2,3,1", "1-3 2-3"),
         ("book,character1,character2 / Emma,a,b / Emma,b,c", "a-b b-c"),
         ("player1,player2,winner / ann,bo,ann / bo,cy,cy", "ann-bo bo-cy"),
-        ("from,to / 99999,1e+05 / 1e+05,5", "1e+05-5 1e+05-99999"),
-        ("1.0e+00 2.0e+00 / 2.0e+00 1.2e+01", "1.0e+00-2.0e+00 1.2e+01-2.0e+00"),
+        ("from,to / 1.0,2.0 / 2.0,3.0", "1.0-2.0 2.0-3.0"),
         (",a,b,All / a,0,0,1 / b,0,0,1 / All,1,1,0", "All-a All-b"),
     ],
 )
@@ -87,10 +86,9 @@ def test_surveys_are_refused(read, text):
 
 @pytest.mark.parametrize("total", ["Grand Total", "All", "Sum", "Gesamtergebnis"])
 @pytest.mark.parametrize("corner", ["Row Labels,", ",", ""])
-def test_a_pivot_table_loses_its_totals(read, ties, corner, total):
-    file = read(lines(f"{corner}a,b,c,{total} / a,,2,1,3 / b,1,,,1 / c,1,,,1 / {total},2,2,1,5"))
-    assert (file.network.labels, ties(file)) == (["a", "b", "c"], "a-b a-c")
-    assert f"the totals in row and column '{total}'" in file.ignored
+def test_a_pivot_tables_totals_are_no_node(read, corner, total):
+    with pytest.raises(InputError, match=f"'{total}' seems to hold totals"):
+        read(lines(f"{corner}a,b,c,{total} / a,,2,1,3 / b,1,,,1 / c,1,,,1 / {total},2,2,1,5"))
 
 
 @pytest.mark.parametrize(
@@ -107,22 +105,12 @@ def test_other_totals_are_refused(read, text):
         read(lines(text))
 
 
-@pytest.mark.parametrize(
-    ("rows", "cause"),
-    [
-        ("99999,1e+05 / 100000,5 / 5,99999", "'1e+05' and '100000' are one id"),
-        ("12000000,1 / 1,1.2e+07", "'1.2e+07' and '12000000' are one id"),
-        ("1.23457E+17,5 / 5,1.23458E+17", "'1.23457E+17' seems rounded"),
-        ('"1,23457E+11",5 / 5,6', "'1,23457E+11' seems rounded"),
-        ("1.23457e+06,5 / 5,6", "'1.23457e+06' seems rounded"),
-    ],
-)
-def test_ids_with_exponents(read, rows, cause):
-    text = lines(f"from,to / {rows}")
-    with pytest.raises(InputError, match="--columns") as refusal:
+@pytest.mark.parametrize("label", ["1e+05", "1.2e+07", "1.23457E+17", "1,23457E+11"])
+def test_ids_that_may_be_rounded(read, label):
+    text = lines(f'from,to / "{label}",5 / 5,6')
+    with pytest.raises(InputError, match="may be rounded"):
         read(text)
-    assert cause in str(refusal.value)
-    assert cause in read(text, columns=(1, 2)).describe()
+    assert read(text, columns=(1, 2)).network.labels == [label, "5", "6"]
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ REFUSED = {
         lambda: zipped({"edges.csv": "0,7", "nodes.csv": "# index, x\n0,1"}),
         "undeclared node '7'",
     ),
-    "zip in a zip": (lambda: zipped({"a.zip": zipped({"a": "1 2"})}), "nested archive"),
+    "zip in a zip": (lambda: zipped({"a.zip": zipped({"a": "1 2"})}), "another archive"),
     "workbook": (lambda: zipped({"[Content_Types].xml": "<a/>"}), "workbook"),
     "zip bomb": (lambda: zipped({"a.txt": b"1 2\n" * 2**23}), "over 100 times"),
     "npz bomb": (lambda: saved(np.savez_compressed, ZEROS), "over 100 times"),
