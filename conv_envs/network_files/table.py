@@ -22,6 +22,7 @@ _WITHIN_CELLS = r"""(?x)
     "[^"]*+" | \([^()]*+\) | \{.* | [ ]\#[ ].*  # quotes, brackets and remarks
     | (?<=,)\t                                  # a tab that pads a comma
     | ^\d+[ ]\d+\s.* | ^(\w+[ ]){2}\d+,\d+$     # as in "1 2 red,blue" and "Ann Bo 0,5"
+    | (?<=,)[^ ,;\t]+,.* | ^\w+\|\w+[ ]\w+\|\w+$  # as in "Ann,Bo,red;blue" and "gi|1 gi|2"
 """
 
 Row = list[str]
