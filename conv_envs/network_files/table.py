@@ -41,6 +41,8 @@ class Table:
         self.separator = _separator(sample)
         self.has_dicts = any(re.search(_DICT, line[-1000:]) for line in sample)
         self.data = data.replace(b"\t", b" ") if self.separator == " " else data
+        if self.has_dicts:  # far quicker than tidying the empty ones away
+            self.data = top + self.data[len(top) :].replace(b" {}\n", b"\n")
         self.is_plain = _is_plain(self.data, len(top), self.separator)
         if not self.is_plain:
             self.data = top + _tidy(self.data[len(top) :], self.separator, sample)
