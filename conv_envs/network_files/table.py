@@ -18,11 +18,11 @@ _SPACED_COMMENT = r"[#%](\s|[#%]|$)"
 _PREAMBLE = re.compile(rf"(?m)(?:[ \t]*+(?:(?={_COMMENT}).*+|sep=.)?\n)*+".encode())
 _QUOTED = r'("[^"]*")'
 _DICT = r"""\{(?:(?:['"].*)?'weight': (?:np\.\w+\()?([^,})]*).*|['"].*)?\}$"""  # networkx's
+_ENCLOSED = r'"[^"]*+"|\([^()]*+\)|\{.*| # .*'  # quotes, brackets and remarks
 _WITHIN_CELLS = r"""(?x)
-    "[^"]*+" | \([^()]*+\) | \{.* | [ ]\#[ ].*  # quotes, brackets and remarks
-    | (?<=,)\t                                  # a tab that pads a comma
-    | ^\d+[ ]\d+\s.* | ^(\w+[ ]){2}\d+,\d+$     # as in "1 2 red,blue" and "Ann Bo 0,5"
-    | (?<=,)[^ ,;\t]+,.* | ^\w+\|\w+[ ]\w+\|\w+$  # as in "Ann,Bo,red;blue" and "gi|1 gi|2"
+    (?<=,)\t | (?<=,)[^ ,;\t]+,.*              # as in "Ann,<tab>Bo" and "Ann,Bo,red;blue"
+    | ^\d+[ ]\d+\s.* | ^(\w+[ ]){2}\d+,\d+$    # as in "1 2 red,blue" and "Ann Bo 0,5"
+    | ^\w+\|\w+[ ]\w+\|\w+$                    # as in "gi|1 gi|2"
 """
 
 Row = list[str]
@@ -104,8 +104,9 @@ def _separator(lines: list[str]) -> str:
     """The mark that most lines hold outside quotes, brackets and remarks, or else the space."""
     if all(re.fullmatch(r"[-+.\de\s]*", line) for line in lines):  # numbers, maybe lined up
         return " " if any(" " in line for line in lines) else "\t"
-    lines = [re.sub(_WITHIN_CELLS, "", line) for line in lines]
-    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
+    lines = [re.sub(_ENCLOSED, "", line) for line in lines]
+    outside = "".join(re.sub(_WITHIN_CELLS, "", line) for line in lines)
+    counts = {mark: sum(mark in x for x in lines) if mark in outside else 0 for mark in "\t;,|"}
     mark = max(counts, key=counts.__getitem__)
     return mark if 2 * counts[mark] >= len(lines) else " "
 

@@ -62,10 +62,11 @@ def pairs(graph):
 @quick
 @given(graph=graphs())
 def test_round_trip(read, format, graph):
-    file = read(WRITERS[format](graph))
+    is_edge_list = format in ("csv", "tsv", "semicolons")  # where a word among numbers is refused
+    file = read(WRITERS[format](graph), columns=(1, 2) if is_edge_list else None)
     assert pairs(file.network.to_networkx()) == pairs(graph)
     assert file.self_loops == nx.number_of_selfloops(graph)
-    if file.format != "edge list":
+    if not is_edge_list:
         assert file.network.labels == list(graph)
 
 
