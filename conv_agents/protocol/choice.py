@@ -3,7 +3,7 @@
 import numpy as np
 
 from conv_envs.jit import helper
-from conv_envs.jit.rows import any_equal, highest
+from conv_envs.jit.rows import any_highest
 from conv_envs.rng import Bits, next_bits, randint, uniform
 from conv_envs.validation import InputError
 
@@ -19,7 +19,7 @@ def epsilon_greedy(values: np.ndarray, mask: np.ndarray, epsilon: float, bits: B
 @helper
 def best(values: np.ndarray, mask: np.ndarray | None, bits: Bits) -> int:
     """The allowed action of highest value; with no mask all are allowed. Ties go at random."""
-    action = any_equal(values, mask, highest(values, mask), bits)
+    action = any_highest(values, mask, bits)
     if action < 0:
         raise InputError("no action to choose: every allowed value is NaN, or the mask allows none")
     return action

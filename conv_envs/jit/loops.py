@@ -62,7 +62,7 @@ class AgentLoop:
         checked: bool = True,
         in_order: bool = False,
     ) -> None:
-        self._method, self._factory = method, factory
+        self._method, self._name, self._factory = method, method.__qualname__, factory
         self._checked, self._in_order = checked, in_order
         self._loop: Any = None
         self._constants: Hashable = None
@@ -74,34 +74,28 @@ class AgentLoop:
         return type(self), (self._method, self._factory, self._checked, self._in_order)
 
     def __call__(self, owner: Any, *arguments: Any) -> None:
-        attributes = self._attributes_of(owner)
+        attributes, n_agents = self._attributes_of(owner), owner.n_agents
         if not self._is_ours:
-            self._call_users(owner.n_agents, attributes, arguments)
-            return
-        if self._loop is None:
+            self._follow_constants(attributes)
+        elif self._loop is None:
             self._loop = self._compiled(attributes)
-        self._run(owner.n_agents, attributes, arguments)
+        try:
+            if self._in_order or n_agents < threading.MIN_AGENTS_FOR_THREADS:
+                self._loop(0, n_agents, attributes, *arguments)
+            else:
+                threading.in_parts(self._loop, n_agents, attributes, *arguments)
+        except NumbaError as error:
+            raise InputError(f"{self._name} can't be compiled: {_gist_of(error)}") from error
+        except (IndexError, TypeError, InputError) as error:
+            raise type(error)(f"{self._name}: {error}") from None
 
-    def _run(self, n_agents: int, attributes: tuple, arguments: tuple) -> None:
-        if self._in_order or n_agents < threading.MIN_AGENTS_FOR_THREADS:
-            self._loop(0, n_agents, attributes, *arguments)
-        else:
-            threading.in_parts(self._loop, n_agents, attributes, *arguments)
-
-    def _call_users(self, n_agents: int, attributes: tuple, arguments: tuple) -> None:
-        """Compile it again if a global value has changed, and name it in any error."""
-        name, constants = self._method.__qualname__, inspection.constants(self._method)
-        if constants != self._constants:
+    def _follow_constants(self, attributes: tuple) -> None:
+        """Compile a user's method again if a global value that it reads has changed."""
+        if (constants := inspection.constants(self._method)) != self._constants:
             key = self._method.__code__, constants, self._factory.__qualname__, self._checked
             if key not in _users_loops:
                 _users_loops[key] = self._compiled(attributes)
             self._loop, self._constants = _users_loops[key], constants
-        try:
-            self._run(n_agents, attributes, arguments)
-        except NumbaError as error:
-            raise InputError(f"{name} can't be compiled: {_gist_of(error)}") from error
-        except (IndexError, TypeError, InputError) as error:
-            raise type(error)(f"{name}: {error}") from None
 
     @cached_property
     def _attributes_of(self) -> Callable[[Any], tuple]:
@@ -115,13 +109,13 @@ class AgentLoop:
     def _require_compilable(self, attributes: tuple) -> None:
         for name in inspection.attributes_assigned(self._method):
             raise InputError(
-                f"{self._method.__qualname__} runs for each agent, so it can't assign to "
+                f"{self._name} runs for each agent, so it can't assign to "
                 f"self.{name}: write into agent i's row of an array"
             )
         for name, value in zip(self._names, attributes, strict=True):
             if not isinstance(value, np.ndarray | np.generic | int | float | tuple | None):
                 raise InputError(
-                    f"{self._method.__qualname__} is compiled, so it can use only arrays and "
+                    f"{self._name} is compiled, so it can use only arrays and "
                     f"numbers, and self.{name} is a {type(value).__name__}"
                 )
 
@@ -129,9 +123,8 @@ class AgentLoop:
         self._require_compilable(attributes)
         self_type = _named_tuple("self", self._names, rename=True)
         self_type._fields = self._names  # a named tuple refuses private names, and Numba doesn't
-        name = f"loop_of_{self._method.__qualname__}"
         loop = self._factory(self_type, inner(self._method, self._checked))
-        loop.__qualname__ = name
+        loop.__qualname__ = f"loop_of_{self._name}"
         return compiled(loop, self._method, _nrt=False)
 
 

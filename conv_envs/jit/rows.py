@@ -33,6 +33,16 @@ def highest(row: np.ndarray, mask: np.ndarray | None) -> float:
 
 
 @helper
+def any_highest(row: np.ndarray, mask: np.ndarray | None, bits: Bits) -> int:
+    """The place of the highest allowed entry, with ties at random; -1 if there is none."""
+    if len(row) == 2 and (mask is None or (len(mask) == 2 and mask[0] and mask[1])):
+        first, second = row[0] > row[1], row[0] < row[1]
+        if first | second:
+            return int(second)
+    return any_equal(row, mask, highest(row, mask), bits)
+
+
+@helper
 def any_equal(row: np.ndarray, mask: np.ndarray | None, value: float, bits: Bits) -> int:
     """The place of an allowed entry that has this value, at random; -1 if there is none."""
     _require_fit(row, mask)
