@@ -87,24 +87,34 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[10**3, 10**4, 10**5, 10**6])
     parser.add_argument("--tables", type=int, nargs="*", default=[10, 30, 100], help="actions")
     parser.add_argument("--plays", type=int, default=20_000_000, help="in each run")
+    parser.add_argument("--turns", type=int, default=3, help="of one core against all")
     options, cores, curves = parser.parse_args(), os.cpu_count(), {}
     sizes, plays, largest = options.sizes, options.plays, options.sizes[-1]
     coordination, lexicon, advice = WORK
-    print(f"| Work | Agents | ns a play, 1 core | {cores} cores | Peak GB |\n|---|--:|--:|--:|--:|")
+    print(f"| Work | Agents | ns a play, 1 core | {cores} cores | Speed-up (range) | Peak GB |")
+    print("|---|--:|--:|--:|--:|--:|")
     for work in (coordination, lexicon):
         for size in sizes:
-            one, every = (play(work, threads, plays, n_agents=size) for threads in (1, cores))
-            assert one[2] == every[2], "the result should not depend on the threads"
-            curves.setdefault(f"{work}, 1 core", []).append(one[0])
-            curves.setdefault(f"{work}, {cores} cores", []).append(every[0])
-            print(f"| {work} | {size:,} | {one[0]:.0f} | {every[0]:.0f} | {every[1]:.2f} |")
+            runs = np.array(
+                [
+                    [play(work, threads, plays, n_agents=size) for threads in (1, cores)]
+                    for _ in range(options.turns)
+                ]
+            )
+            costs, peaks, checksums = np.moveaxis(runs, 2, 0)
+            assert len({*checksums.flat}) == 1, "the result should not depend on the threads"
+            (one, every), gains = np.median(costs, axis=0), costs[:, 0] / costs[:, 1]
+            curves.setdefault(f"{work}, 1 core", []).append(one)
+            curves.setdefault(f"{work}, {cores} cores", []).append(every)
+            gain = f"{np.median(gains):.2f} ({gains.min():.2f}-{gains.max():.2f})"
+            print(f"| {work} | {size:,} | {one:.0f} | {every:.0f} | {gain} | {peaks.max():.2f} |")
     with tempfile.TemporaryDirectory() as folder:
         in_fresh_process(write_edge_list, path := f"{folder}/edges.txt", largest)
         for work in (coordination, lexicon):
             cost, peak, _ = play(work, cores, plays, network=path)
-            print(f"| {work}, from a file | {largest:,} | | {cost:.0f} | {peak:.2f} |")
+            print(f"| {work}, from a file | {largest:,} | | {cost:.0f} | | {peak:.2f} |")
     cost, peak, _ = play(advice, cores, plays, n_agents=(size := min(largest, 100_000)))
-    print(f"| {advice} | {size:,} | | {cost:.0f} | {peak:.2f} |")
+    print(f"| {advice} | {size:,} | | {cost:.0f} | | {peak:.2f} |")
     curves["fetching 20 random rows, and nothing else"] = floor = [
         in_fresh_process(fetch_cost, size, plays) for size in sizes
     ]
