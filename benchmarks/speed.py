@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import hand_written
@@ -101,7 +102,7 @@ def main():
     parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--n-agents", type=int, default=1000)
     parser.add_argument(
-        "--episodes", type=int, default=500, help="a tenth of the steps of majority"
+        "--episodes", type=int, default=500, help="and majority plays 40 steps for each"
     )
     options = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
@@ -115,13 +116,14 @@ def main():
     print("| A, then B | A, ns | B, ns | B / A (range) |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         np.save(edges := f"{folder}/edges.npy", network.edges())
-        peers = ("graph-tool", options.graph_tool, "5000"), ("mesa", options.mesa, "200")
-        for name, python, steps in filter(lambda row: row[1], peers):
+        steps = 40 * episodes
+        peers = ("graph-tool", options.graph_tool, steps), ("mesa", options.mesa, 200)
+        for name, python, own_steps in filter(lambda row: row[1], peers):
             report(
                 f"majority, {name}",
-                lambda: trained(everyone, Majority(everyone, epsilon=0.05), 10 * episodes),
-                lambda peered=(python, name, edges, steps): peer(*peered),
-                turns,
+                lambda: trained(everyone, Majority(everyone, epsilon=0.05), steps),
+                partial(peer, python, name, edges, str(own_steps)),
+                3 * turns,  # its turns are the least even
             )
     for rule, kind in RULES.items():
 

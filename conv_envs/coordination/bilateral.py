@@ -18,15 +18,15 @@ class Bilateral:
     @per_agent(checked=False)
     def pay(self, i: int, step: Step, rewards: np.ndarray, played: np.ndarray) -> None:
         payoff_against, total, games = self._matrix[index(step.actions[i])], 0.0, 0
-        around = step.neighbours[step.offsets[i] : step.offsets[i + 1]]
-        if step.everybody_initiates and len(payoff_against) < len(around):
+        first, last = step.offsets[i], step.offsets[i + 1]
+        if step.everybody_initiates and len(payoff_against) < last - first:
             # All edges weigh the same, so the neighbours' counts suffice.
-            games = len(around)
+            games = last - first
             for action in range(len(payoff_against)):
                 total += step.neighbour_action_counts[i, action] * payoff_against[action]
         else:
-            for neighbour in around:
-                j = index(neighbour)
+            for edge in range(np.uint64(first), np.uint64(last)):
+                j = index(step.neighbours[edge])
                 meetings = int(step.initiators[i]) + int(step.initiators[j])
                 total += meetings * payoff_against[index(step.actions[j])]
                 games += meetings

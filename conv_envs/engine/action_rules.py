@@ -110,21 +110,25 @@ def _switch(
         if old != new:
             actions[i] = new
             gained += counts[i, new] - counts[i, old]
-            for edge in range(offsets[i], offsets[i + 1]):
-                j = index(neighbours[edge])
-                counts[j, new] += 1
-                counts[j, old] -= 1
+            for neighbour in neighbours[offsets[i] : offsets[i + 1]]:
+                seen = counts[index(neighbour)]
+                seen[new] += 1
+                seen[old] -= 1
     return gained
 
 
 @kernel(checked=False)
 def _commonest(actions: np.ndarray, measured: np.ndarray, tally: np.ndarray) -> tuple[int, float]:
     """The commonest action and its share. A tie goes by the agents' order, not the actions'."""
+    guess, most, total = actions[0], 0, 0
+    for i in range(len(actions)):
+        most, total = most + ((actions[i] == guess) & measured[i]), total + measured[i]
+    if 2 * most > total:  # as it mostly is, and that loop is many times quicker than a tally
+        return guess, most / total
     for i in range(len(actions)):
         tally[actions[i]] += measured[i]
-    most = total = 0
     for count in tally:
-        most, total = max(most, count), total + count
+        most = max(most, count)
     i = 0
     while tally[actions[i]] < most:
         i += 1
