@@ -90,23 +90,31 @@ class TeacherStudent(Learner):
         advisors = Advisors(
             self._checked_values(), self.visits, self.gives_left, observation.committed
         )
-        self._take_advice(self.stream.tick(), observation, advisors, actions)
+        self._take_advice(
+            self.stream.tick(), observation.concept, observation.mask, advisors, actions
+        )
         return actions
 
     @per_agent(in_order=True)  # students share the teachers' budgets
     def _take_advice(
-        self, i: int, tick: int, seen: Observation, advisors: Advisors, actions: np.ndarray
+        self,
+        i: int,
+        tick: int,
+        concept: np.ndarray,
+        mask: np.ndarray,
+        advisors: Advisors,
+        actions: np.ndarray,
     ) -> None:
         """Algorithm 2. Without advice, the learner's own action stands."""
-        s, bits, votes = seen.concept[i], draw(tick, i), self._votes
-        if self.asks_left[i] == 0 or seen.committed[i]:
+        s, bits, votes = concept[i], draw(tick, i), self._votes
+        if self.asks_left[i] == 0 or advisors.committed[i]:
             return
         if not asks(highest(advisors.q[i, s], None), self.visits[i, s], bits):
             return
         advised, n_asked = False, teachers_asked(i, self._stock, draw(bits, 0), self._asked)
         for j in self._asked[:n_asked]:  # drawn by equation 10
             advice = advice_of(j, s, advisors, draw(bits, 2 + j))
-            if advice != SILENT and seen.mask[i, advice]:
+            if advice != SILENT and mask[i, advice]:
                 votes[advice] += self._degree[j]
                 advised = True
         if advised:

@@ -10,8 +10,9 @@ import click
 from conv_experiments.cli import summary
 from conv_experiments.cli.tables import print_table
 from conv_experiments.naming import cell_names
-from conv_experiments.store import Cell, Store
+from conv_experiments.store import Cell
 from conv_experiments.store.cell import as_text
+from conv_experiments.store.reading import read_records
 
 CELLS_SHOWN = 60
 RUNS_READ = 100_000  # of each cell, since they are all in memory at once
@@ -19,10 +20,10 @@ RUNS_READ = 100_000  # of each cell, since they are all in memory at once
 
 def print_cells(out: Path, cells: Sequence[Cell]) -> None:
     """For a sweep that has ended, so that a planned run without a result has failed."""
-    store, rows, hidden = Store(out), [], 0
+    rows, hidden = [], 0
     for cell, name in zip(cells[:CELLS_SHOWN], cell_names(cells), strict=False):
         read = replace(cell, planned=min(cell.planned, RUNS_READ))
-        records = store.records(read)
+        records = list(read_records(out, read))
         figures = summary.summarise(cell, records, failed=read.planned - len(records))
         hidden += figures["hidden_by_exploration"]
         first = f" (its first {RUNS_READ:,} runs)" if cell.planned > RUNS_READ else ""

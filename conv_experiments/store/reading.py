@@ -18,9 +18,15 @@ from conv_envs.validation import InputError
 from conv_experiments.store.axes import axes_of
 from conv_experiments.store.cell import Cell, as_text, shown_settings
 from conv_experiments.store.database import FILE_NAME, Answer, Database, NeedsRecovery
-from conv_experiments.store.records import single_values, unpack_history
+from conv_experiments.store.records import Record, single_values, unpack_history
 from conv_experiments.store.recovery import recover
-from conv_experiments.store.tables import Tally, numbers_in, read_contents, read_outcomes
+from conv_experiments.store.tables import (
+    Tally,
+    numbers_in,
+    read_contents,
+    read_outcomes,
+    read_tally,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -112,6 +118,14 @@ def _results(source: _Source, database: Database) -> Results:
         damage=source.damage,
         _source=source,
     )
+
+
+def read_records(folder: Path, cell: Cell, histories: bool = False) -> Iterator[Record]:
+    """A cell's runs in order, from a store that is known to be sound. Histories may be left out."""
+    database = Database(folder / FILE_NAME)
+    stored = database.read(partial(read_tally, key=cell.key))["runs"]
+    for entry in read_outcomes(database, "runs", cell.key, numbers_in(stored, below=cell.planned)):
+        yield Record.stored(entry.values, entry.history if histories else b"")
 
 
 def _histories(cell: Cell, runs: list[int], database: Database) -> list[History]:

@@ -116,9 +116,10 @@ def pack_history(result: Result) -> bytes:
     events = [result.t80, result.t90, result.committed_at]
     if result.committed_at is not None and result.t_takeover is not None:
         events.append(result.committed_at + result.t_takeover)
-    wanted = np.concatenate([TIME_GRID, [event for event in events if event is not None]])
     kept = np.zeros(len(time), bool)
     if len(time):
+        grid = TIME_GRID[: TIME_GRID.searchsorted(time[-1]) + 1]
+        wanted = np.concatenate([grid, [event for event in events if event is not None]])
         kept[np.minimum(time.searchsorted(wanted), len(time) - 1)] = True
     table = np.full((4, np.count_nonzero(kept)), np.nan, "<f8")
     table[0], table[1], table[2] = time[kept], history.adoption[kept], history.efficacy[kept]

@@ -27,6 +27,7 @@ from conv_experiments.store.database import (
     NeedsRecovery,
     StoreError,
 )
+from conv_experiments.store.reading import read_records
 from conv_experiments.store.records import Failure, Record
 from conv_experiments.store.recovery import copy_file, recover
 from conv_experiments.store.tables import Listing
@@ -153,25 +154,16 @@ class Store:
     def finished(self, cell: Cell) -> np.ndarray:
         """True for each of the cell's planned runs that is stored."""
         done = np.zeros(cell.planned, bool)
-        for start, stop in self._stored(cell):
+        for start, stop in self._database.read(partial(tables.read_tally, key=cell.key))["runs"]:
             done[start:stop] = True
         return done
 
     def column(self, cell: Cell, name: str) -> list[Any]:
         """One value of each stored run."""
-        return [getattr(record, name) for record in self._records(cell, histories=False)]
+        return [getattr(record, name) for record in read_records(self.folder, cell)]
 
     def records(self, cell: Cell, histories: bool = False) -> list[Record]:
-        """The cell's stored runs in order, with empty histories unless these are asked for."""
-        return list(self._records(cell, histories))
-
-    def _stored(self, cell: Cell) -> tables.Spans:
-        return self._database.read(partial(tables.read_tally, key=cell.key))["runs"]
-
-    def _records(self, cell: Cell, histories: bool) -> Iterator[Record]:
-        runs = tables.numbers_in(self._stored(cell), below=cell.planned)
-        for entry in tables.read_outcomes(self._database, "runs", cell.key, runs):
-            yield Record.stored(entry.values, entry.history if histories else b"")
+        return list(read_records(self.folder, cell, histories))
 
     @contextmanager
     def saving(self) -> Iterator[Callable[[Cell, Sequence[Record], Sequence[Failure]], None]]:
