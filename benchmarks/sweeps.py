@@ -43,7 +43,8 @@ def sweep(study: Path, runs: int, jobs: int) -> Sweep:
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
                 cpu = sum(process.cpu_times()[:2])
-            time.sleep(0.2)
+            with contextlib.suppress(psutil.TimeoutExpired):
+                process.wait(1)  # looking more often takes time from the workers
         seconds = time.perf_counter() - started
         results = load(out).runs
         if len(results) != runs:

@@ -1,19 +1,23 @@
 """Where a game's networks come from: a generator, or the user's graph or file."""
 
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from conv_envs import generators
 from conv_envs.engine.settings import GENERATORS, GameSettings
 from conv_envs.network import Network
 from conv_envs.network_files import load_network
-from conv_envs.rng import Purpose, Seed, generator
+from conv_envs.rng import Purpose, Seed, check_seed, generator
 from conv_envs.validation import InputError
+
+MOST_EDGES_AHEAD = 5000
 
 
 class NetworkSource:
     """Knows the networks' size before one is drawn. `given` is the user's own network, or None."""
 
     def __init__(self, settings: GameSettings) -> None:
+        self._drawn_ahead: dict[Seed, Network] = {}
         self._settings = settings
         source = settings.network
         if isinstance(source, str) and source in GENERATORS:
@@ -33,6 +37,16 @@ class NetworkSource:
     def draw(self, seed: Seed) -> Network:
         if self.given is not None:
             return self.given
+        return self._drawn_ahead.pop(check_seed(seed), None) or self._generated(seed)
+
+    def draw_ahead(self, seeds: Iterable[int]) -> None:
+        """Small networks take a third of the time if the code stays in the processor's caches."""
+        if self.given is None and self.n_edges <= MOST_EDGES_AHEAD:
+            self._drawn_ahead = {seed: self._generated(seed) for seed in seeds}
+            for network in self._drawn_ahead.values():
+                _ = network.components
+
+    def _generated(self, seed: Seed) -> Network:
         settings, rng = self._settings, generator(seed, Purpose.NETWORK)
         size = settings.n_agents, settings.mean_degree
         return generators.generate(settings.network, *size, settings.rewire, rng)

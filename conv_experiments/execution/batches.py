@@ -19,6 +19,7 @@ from conv_experiments.store.records import Failure, Record
 
 # Short runs travel and are saved together. This bounds the finished work that a crash can cost.
 BATCH_SECONDS = 0.25
+RUNS_AHEAD = 32  # whose networks are drawn together
 
 
 class Batch(NamedTuple):
@@ -60,10 +61,13 @@ def play(
     """Play runs of a study with this seed, until they are done or the batch's time is up."""
     results, failures, env = {}, [], None
     started = time.perf_counter()
-    for run in runs:
+    for place, run in enumerate(runs):
         begin(run)
         try:
             env = env or trial.environment()
+            if place % RUNS_AHEAD == 0:
+                coming = runs[place : place + RUNS_AHEAD]
+                env.core.source.draw_ahead(run_seed(seed, each) for each in coming)
             results[run] = trial.run(run_seed(seed, run), watch, env)
         except Interrupted:
             break
