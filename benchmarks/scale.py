@@ -77,7 +77,7 @@ def plot(sizes, curves, path):
     for label, costs in curves.items():
         axes.loglog(sizes, costs, "o--" if "cores" in label else "o-", label=label)
     axes.set(xlabel="agents", ylabel="nanoseconds a play")
-    axes.legend(frameon=False, fontsize="small")
+    axes.figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
     axes.figure.savefig(path, dpi=120)
 
 
