@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from conv_envs.jit import helper, index, kernel
+from conv_envs.jit.arrays import copy_into
 from conv_envs.validation import InputError
 
 
@@ -119,13 +120,13 @@ def _splice(
     for change in changes:
         i, j, adding = change >> 32, change >> 1 & 0x7FFFFFFF, change & 1 == 1
         place = _place(offsets, neighbours, i, j)
-        _copy(neighbours[read:place], new[read + shift :])
+        copy_into(neighbours[read:place], new[read + shift :])
         if adding:
             new[place + shift] = j
         step = 1 if adding else -1
         read, shift = place + (not adding), shift + step
         new_offsets[i + 1] += step
-    _copy(neighbours[read:], new[read + shift :])
+    copy_into(neighbours[read:], new[read + shift :])
     shift = 0
     for agent in range(len(offsets)):
         shift += new_offsets[agent]
@@ -140,12 +141,6 @@ def _place(offsets: np.ndarray, neighbours: np.ndarray, agent: int, other: int) 
     while place < offsets[agent + 1] and neighbours[place] < other:
         place += 1
     return place
-
-
-@helper
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for place in range(min(len(source), len(target))):
-        target[place] = source[place]
 
 
 def groups(offsets: np.ndarray, neighbours: np.ndarray, kinds: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from conv_agents.advice.chances import p_asked
 from conv_agents.advice.hubs import FAR, Groups, Rings, group_by_hubs, spread
 from conv_envs.jit import helper, in_parts, index, kernel
+from conv_envs.jit.arrays import copy_into
 from conv_envs.jit.prefetch import AHEAD, fetch
 from conv_envs.network import Network
 from conv_envs.rng import Bits, draw, next_bits, randint, uniform
@@ -122,7 +123,7 @@ def _restock(
             group = groups.of_agent[i]
             to_hubs, through_hubs[:] = groups.to_hubs[group], FAR
             shared = spread(offsets, neighbours, groups.hubs, to_hubs, reach, through_hubs)
-            _copy(through_hubs, distance)
+            copy_into(through_hubs, distance)
             steps -= len(neighbours) // 4
         reached = _Reached(shared, through_hubs, own, distance, sizes)
         rings, edges = _find_own(i, search, reached)
@@ -169,16 +170,10 @@ def _find_own(i: int, search: _Search, reached: _Reached) -> tuple[int, int]:
 def _forget_own(reached: _Reached, rings: int) -> None:
     own = reached.own.agents[: reached.own.starts[rings + 1]]
     if 8 * len(own) > len(reached.distance):
-        _copy(reached.through_hubs, reached.distance)
+        copy_into(reached.through_hubs, reached.distance)
     else:
         for j in own:
             reached.distance[index(j)] = reached.through_hubs[index(j)]
-
-
-@kernel(checked=False)
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for j in range(len(target)):  # Numba's own `target[:] = source` is many times slower
-        target[j] = source[j]
 
 
 @helper

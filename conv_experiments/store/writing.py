@@ -158,10 +158,6 @@ class Store:
             done[start:stop] = True
         return done
 
-    def column(self, cell: Cell, name: str) -> list[Any]:
-        """One value of each stored run."""
-        return [getattr(record, name) for record in read_records(self.folder, cell)]
-
     def records(self, cell: Cell, histories: bool = False) -> list[Record]:
         return list(read_records(self.folder, cell, histories))
 
