@@ -1,7 +1,8 @@
 """Twelve numbers at a time, for adding up neighbours' rows.
 
-A row is too short for Numba to vectorise a loop over it. Twelve float32s fill three of the 128-bit
-registers that every 64-bit processor has, and nothing here needs masks, which many do slowly.
+A row is too short for Numba to vectorise a loop over it, and masks are slow on many processors.
+The twelve are kept as an eight and a four, because LLVM takes a vector of any width but a power of
+two apart into single numbers at each turn of a loop.
 """
 
 from typing import Any
@@ -16,7 +17,8 @@ from conv_envs.jit.compiler import intrinsic
 WIDTH = 12
 
 _INT32 = ir.IntType(32)
-_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_PIECES = {0: ir.VectorType(ir.FloatType(), 8), 8: ir.VectorType(ir.FloatType(), 4)}  # by offset
+_FLOATS = ir.LiteralStructType(_PIECES.values())
 
 
 class _Vector(types.Type):
@@ -44,9 +46,13 @@ def add_scaled(typing: Any, total: Any, numbers: Any, start: Any, factor: Any) -
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         total, numbers, start, factor = arguments
-        address = _address(context, builder, numbers, start)
-        loaded = builder.load(builder.bitcast(address, _FLOATS.as_pointer()), align=4)
-        return builder.fadd(total, builder.fmul(loaded, _repeated(builder, factor)))
+        first = _address(context, builder, numbers, start)
+        for k, (offset, piece) in enumerate(_PIECES.items()):
+            address = builder.bitcast(builder.gep(first, [_INT32(offset)]), piece.as_pointer())
+            scaled = builder.fmul(builder.load(address, align=4), _repeated(builder, factor, piece))
+            added = builder.fadd(builder.extract_value(total, k), scaled)
+            total = builder.insert_value(total, added, k)
+        return total
 
     return _VECTOR(_VECTOR, _ROW, types.int64, types.float32), generate
 
@@ -57,9 +63,12 @@ def store_divided(typing: Any, total: Any, divisor: Any, row: Any, start: Any, c
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         total, divisor, row, start, count = arguments
-        quotient = builder.fdiv(total, _repeated(builder, divisor))
+        for k, piece in enumerate(_PIECES.values()):
+            divisors = _repeated(builder, divisor, piece)
+            quotient = builder.fdiv(builder.extract_value(total, k), divisors)
+            total = builder.insert_value(total, quotient, k)
         target = _address(context, builder, row, start)
-        cgutils.raw_memcpy(builder, target, cgutils.alloca_once_value(builder, quotient), count, 4)
+        cgutils.raw_memcpy(builder, target, cgutils.alloca_once_value(builder, total), count, 4)
 
     return types.void(_VECTOR, types.float32, _ROW, types.int64, types.int64), generate
 
@@ -68,6 +77,6 @@ def _address(context: Any, builder: Any, row: Any, start: Any) -> Any:
     return builder.gep(context.make_array(_ROW)(context, builder, row).data, [start])
 
 
-def _repeated(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_FLOATS(None), number, _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
+def _repeated(builder: Any, number: Any, piece: ir.VectorType) -> Any:
+    first = builder.insert_element(piece(None), number, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, piece.count)(None))
