@@ -9,13 +9,13 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from conv_agents.advice.chances import asks, p_give
-from conv_agents.advice.teachers import MOST_CALLS, Teachers, teachers_asked
+from conv_agents.advice.teachers import MOST_CALLS, Stock, Teachers, teachers_asked
 from conv_agents.protocol.agent_table import AgentTable
-from conv_agents.protocol.answers import checked_values
+from conv_agents.protocol.answers import as_table
 from conv_agents.protocol.choice import best
 from conv_agents.protocol.learner import Learner
 from conv_envs.engine.observation import Observation
-from conv_envs.jit import helper, per_agent
+from conv_envs.jit import helper, index, per_agent
 from conv_envs.jit.rows import highest
 from conv_envs.network import Network
 from conv_envs.rng import Bits, Seed, draw, next_bits, uniform
@@ -100,14 +100,13 @@ class TeacherStudent(Learner):
     def reset(self, network: Network) -> None:
         super().reset(network)
         self._find_teachers(network)
-        self._asked = np.empty(MOST_CALLS, np.int32)
+        self._asked = np.empty(MOST_CALLS, index)
         self._votes = np.zeros(self.n_actions, np.float32)
         self._values: np.ndarray | None = None
-        self._values_are_kept = False
 
     def forget(self, agents: np.ndarray) -> None:
         super().forget(agents)
-        self._stock.left[agents] = 0  # a newcomer draws teachers of its own
+        self._teachers.stock.left[agents] = 0  # a newcomer draws teachers of its own
 
     def rewired(self, network: Network) -> None:
         changed = network is not self.network
@@ -118,15 +117,13 @@ class TeacherStudent(Learner):
     def act(self, observation: Observation) -> np.ndarray:
         actions = np.array(self.learner.act(observation))
         self._teachers.restock(self.stream.tick())
-        advisors = Advisors(
-            self._checked_values(), self.visits, self.gives_left, observation.committed
-        )
-        labels = self.labels.game_action, self.labels.own_action
-        asking = ~observation.committed
+        idle = observation.committed
         if observation.meets is not None:  # an agent that meets nobody would waste both budgets
-            asking &= observation.meets >= 0
-        concept, mask = observation.concept, observation.mask
-        self._take_advice(self.stream.tick(), asking, concept, mask, advisors, labels, actions)
+            idle = idle | (observation.meets < 0)
+        seen = observation.concept, observation.mask, observation.committed
+        labels = self.labels.game_action, self.labels.own_action
+        self._teachers.draw_calls(tick := self.stream.tick())
+        self._take_advice(tick, idle, seen, self._checked_values(), labels, actions)
         return actions
 
     @per_agent(in_order=True)  # students share the teachers' budgets
@@ -134,20 +131,21 @@ class TeacherStudent(Learner):
         self,
         i: int,
         tick: int,
-        asking: np.ndarray,
-        concept: np.ndarray,
-        mask: np.ndarray,
-        advisors: Advisors,
+        idle: np.ndarray,
+        seen: tuple[np.ndarray, np.ndarray, np.ndarray],
+        q: np.ndarray,
         labels: tuple[Any, Any],
         actions: np.ndarray,
     ) -> None:
         """Algorithm 2. Without advice, the learner's own action stands."""
-        s, bits, votes = concept[i], draw(tick, i), self._votes
-        if self.asks_left[i] == 0 or not asking[i]:
+        concept, mask, committed = seen
+        s, bits, votes = index(concept[i]), draw(tick, i), self._votes
+        if self.asks_left[i] == 0 or idle[i]:
             return
-        if not asks(highest(advisors.q[i, s], None), self.visits[i, s], bits):
+        if not asks(highest(q[i, s], None), self.visits[i, s], bits):
             return
-        advised, n_asked = False, teachers_asked(i, self._stock, draw(bits, 0), self._asked)
+        advisors, advised = Advisors(q, self.visits, self.gives_left, committed), False
+        n_asked = teachers_asked(i, Stock(*self._stock), self._asked)
         for j in self._asked[:n_asked]:  # drawn by equation 10
             advice = advice_of(j, s, advisors, draw(bits, 2 + j))
             if advice == SILENT:
@@ -168,16 +166,17 @@ class TeacherStudent(Learner):
 
     def _find_teachers(self, network: Network) -> None:
         self._teachers = Teachers(network, self.reach)
-        self._stock, self._degree = self._teachers.stock, network.degree
+        self._stock, self._degree = tuple(self._teachers.stock), network.degree
 
     def _checked_values(self) -> np.ndarray:
-        # Searching a whole table costs more than a round. `train` does it now and then.
-        values = checked_values(self.learner, scan=not self._values_are_kept)
+        values = self.learner.action_values()
         if values is None:
             name = type(self.learner).__name__
             raise InputError(f"advice needs a learner with action values, and {name} gave none")
-        self._values_are_kept, self._values = values is self._values, values
-        return values
+        # A table that is kept is checked once. `train` searches it for NaN now and then.
+        if values is not self._values:
+            self._values = as_table(self.learner, "action_values", values)
+        return self._values
 
     def learn(
         self,

@@ -165,7 +165,7 @@ class Network:
     def n_edges(self) -> int:
         return int(self.offsets[-1]) // 2
 
-    @property
+    @cached_property
     def is_complete(self) -> bool:
         return 2 * self.n_edges == self.n_agents * (self.n_agents - 1)
 

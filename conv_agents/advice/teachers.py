@@ -31,6 +31,7 @@ class Stock(NamedTuple):
     left: np.ndarray
     rate: np.ndarray
     no_call: np.ndarray  # exp(-rate)
+    point: np.ndarray  # uniform, and new in each round: it decides the number of calls
 
 
 class Teachers:
@@ -45,12 +46,13 @@ class Teachers:
             left=np.zeros(n_agents, np.int32),
             rate=np.zeros(n_agents),
             no_call=np.ones(n_agents),
+            point=np.zeros(n_agents),
         )
 
     def restock(self, tick: int) -> None:
         """Make sure that every student has enough draws for one question."""
         network, left = self._network, self.stock.left
-        if left.min() >= MOST_CALLS:
+        if left[left.argmin()] >= MOST_CALLS:  # in a fraction of the time that `min` takes
             return
         if len(self.groups.hubs):  # the shared searches are costly, so serve all who are low
             left[left < self.stock.draws.shape[1] // 2] = 0
@@ -61,23 +63,32 @@ class Teachers:
                 _restock, network.n_agents, tick, self._students, search, self.groups, self.stock
             )
 
+    def draw_calls(self, tick: int) -> None:
+        """For all students at once, or each question's branches would wait for its number."""
+        _draw_points(tick, self.stock.point)
+
+
+@kernel(checked=False)
+def _draw_points(tick: int, point: np.ndarray) -> None:
+    for i in range(len(point)):
+        point[i] = uniform(draw(draw(tick, i), 0))
+
 
 @helper
-def teachers_asked(i: int, stock: Stock, bits: Bits, asked: np.ndarray) -> int:
+def teachers_asked(i: int, stock: Stock, asked: np.ndarray) -> int:
     """Draw the teachers of one question of student i's into `asked`. Returns how many they are."""
     if i + AHEAD < len(stock.left):
         fetch(stock.draws, i + AHEAD, stock.left[i + AHEAD] - 1)
-    point, chance, count = uniform(bits), stock.no_call[i], 0
+    point, chance, count = stock.point[i], stock.no_call[i], 0
     for calls in range(1, MOST_CALLS + 1):
         if point < chance:
             break
         point, chance = point - chance, chance * stock.rate[i] / calls
         stock.left[i] -= 1
-        teacher, is_new = stock.draws[i, stock.left[i]], True
-        for earlier in range(count):
-            is_new &= asked[earlier] != teacher
-        asked[count] = teacher
-        count += is_new
+        teacher, place = stock.draws[i, index(stock.left[i])], 0
+        while place < count and asked[index(place)] != teacher:
+            place += 1
+        asked[index(place)], count = teacher, max(count, place + 1)
     return count
 
 

@@ -69,12 +69,12 @@ def checked_values(learner: Learner, scan: bool = True) -> np.ndarray | None:
     """`action_values()`, if it has any, as floats. `scan=False` skips the search for NaN."""
     if (values := learner.action_values()) is None:
         return None
-    return _table(learner, "action_values", values, scan)
+    return as_table(learner, "action_values", values, scan)
 
 
 def checked_table(learner: Learner, scan: bool = True) -> np.ndarray:
     """`table()` as floats. `scan=False` skips the search for NaN."""
-    return _table(learner, "table", learner.table(), scan)
+    return as_table(learner, "table", learner.table(), scan)
 
 
 def require_no_nan(learner: Learner) -> None:
@@ -109,7 +109,7 @@ def _choices(
     return copy
 
 
-def _table(learner: Learner, method: str, answer: ArrayLike, scan: bool) -> np.ndarray:
+def as_table(learner: Learner, method: str, answer: ArrayLike, scan: bool = True) -> np.ndarray:
     """A C-ordered float32 or float64 (agents, concepts, actions): `answer` itself, if it is one."""
     table, shape = np.asarray(answer), learner.shape
     if shape[1] == 1 and table.shape == shape[::2]:  # one concept needs no axis

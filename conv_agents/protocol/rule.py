@@ -135,7 +135,7 @@ def _act(rule: Rule) -> Callable[..., np.ndarray]:
     def act(self: Learner, observation: Observation, *, rule: Rule = rule) -> np.ndarray:
         rule.before(self)
         actions = np.empty(self.n_agents, np.int32)
-        loop(self, self.stream.tick(), fields(observation), actions)
+        loop.run(self, self.stream.tick(), fields(observation), actions)
         return actions
 
     return act
@@ -170,7 +170,7 @@ def _learn(rule: Rule) -> Callable[..., None]:
     ) -> None:
         rule.before(self)
         experience = fields(observation), actions, rewards, fields(next_observation)
-        loop(self, self.stream.tick(), experience)
+        loop.run(self, self.stream.tick(), experience)
 
     return learn
 
@@ -203,7 +203,7 @@ def _policy(rule: Rule) -> Callable[..., np.ndarray]:
     def policy(self: Learner, *, rule: Rule = rule) -> np.ndarray:
         rule.before(self)
         choices = np.empty((self.n_agents, self.n_concepts), np.int32)
-        loop(self, self.policy_stream.tick(), choices)
+        loop.run(self, self.policy_stream.tick(), choices)
         return choices
 
     return policy

@@ -74,7 +74,7 @@ class Fused:
         lasted, progress = lull.length.item(), np.zeros(1, np.int64)
         ticks = learner.stream.tick(0), self._ticks_a_step, learner.policy_stream.tick(0) - lasted
         game = tuple(venue), tuple(rules.upcoming()), view, self._core.may_change
-        self._loop(learner, ticks, game, tuple(lull), progress)
+        self._loop.run(learner, ticks, game, tuple(lull), progress)
         if not (steps := progress.item()):
             return False
         learner.stream.tick(steps * self._ticks_a_step)

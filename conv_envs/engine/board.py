@@ -1,5 +1,6 @@
 """The tables that agents publish, and what their neighbours see of them."""
 
+import math
 from collections.abc import Collection
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from conv_envs.engine.labels import Labels
 from conv_envs.engine.rates import rates_of
 from conv_envs.jit import index, per_agent, vectors
+from conv_envs.jit.arrays import copy_into
 from conv_envs.jit.compiler import inner
 from conv_envs.jit.prefetch import fetch
 from conv_envs.network import Network
@@ -28,14 +30,14 @@ class Board:
         self._labels, self._is_posted = labels, False
         self.n_agents, (self._n_concepts, self._n_actions) = network.n_agents, shape
         # Rows are read a whole vector at a time, so the last one needs room behind it.
-        entries = self.n_agents * self._n_concepts * self._n_actions
-        self._entries = np.zeros(entries + vectors.WIDTH, np.float32)
+        spare = math.ceil(vectors.WIDTH / math.prod(shape))
+        self._padded = np.zeros((self.n_agents + spare, *shape), np.float32)
         self._silent = np.zeros(self.n_agents, bool)
         self.rewired(network)
 
     @property
     def tables(self) -> np.ndarray:
-        return self._entries[: -vectors.WIDTH].reshape(-1, self._n_concepts, self._n_actions)
+        return self._padded[: self.n_agents]
 
     def rewired(self, network: Network) -> None:
         self._network, self._offsets = network, network.offsets
@@ -126,7 +128,7 @@ class Board:
         if played[i] and not self._silent[i]:
             entry = i, concept[i], actions[i]
             times_played[entry] += 1
-            self.tables[entry] += (rewards[i] - self.tables[entry]) / times_played[entry]
+            self._padded[entry] += (rewards[i] - self._padded[entry]) / times_played[entry]
 
     @per_agent
     def _post_rows(
@@ -134,9 +136,12 @@ class Board:
     ) -> None:
         if not self._silent[i]:
             s = index(concept[i])
-            row, posted = tables[i, s], self.tables[i, s]
-            for action in range(len(row)):
-                posted[action] = row[action if own_action is None else own_action[i, action]]
+            row, posted = tables[i, s], self._padded[i, s]
+            if own_action is None:
+                copy_into(row, posted)
+            else:
+                for action in range(len(row)):
+                    posted[action] = row[own_action[i, action]]
 
     @per_agent(checked=False)
     def _weighted_sums(
@@ -145,16 +150,16 @@ class Board:
         """The neighbours' part of equations 3 and 8, for every action."""
         offsets, neighbours, n_actions = self._offsets, self._neighbours, self._n_actions
         later = i + 2
-        if later < self.n_agents and len(self._entries) > CACHE_SIZED:
+        if later < self.n_agents and self._padded.size > CACHE_SIZED:
             for j in neighbours[offsets[later] : offsets[later + 1]]:
-                fetch(self.tables, j, concept[later])
+                fetch(self._padded, j, concept[later])
         for first in range(0, n_actions, vectors.WIDTH):
             total, in_table = vectors.zeros(), concept[i] * n_actions + first
             for edge in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
                 j = neighbours[edge]
                 start = j * self._n_concepts * n_actions + in_table
                 degree = _by_weight(self._degree[index(j)], weights, edge)
-                total = vectors.add_scaled(total, self._entries, start, degree)
+                total = vectors.add_scaled(total, self._padded, start, degree)
             count = min(n_actions - first, vectors.WIDTH)
             vectors.store_divided(total, self._total_degree[i], values[i], first, count)
 

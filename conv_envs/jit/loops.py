@@ -39,7 +39,7 @@ def per_agent(
 
     @wraps(method)
     def for_all_agents(self: Any, *arguments: Any) -> None:
-        loop(self, arguments)
+        loop.run(self, arguments)
 
     return for_all_agents
 
@@ -75,7 +75,7 @@ class AgentLoop:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._methods, self._factory, self._checked, self._in_order)
 
-    def __call__(self, owner: Any, *arguments: Any) -> None:
+    def run(self, owner: Any, *arguments: Any) -> None:
         attributes, n_agents = self._attributes_of(owner), owner.n_agents
         if not self._is_ours:
             self._follow_constants(attributes)

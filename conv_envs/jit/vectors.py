@@ -9,7 +9,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import models, register_model
 
 from conv_envs.jit.compiler import intrinsic
@@ -32,7 +31,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _VECTOR = _Vector("Vector")
-_ROW = types.float32[::1]
+_ROW, _TABLES = types.float32[::1], types.float32[:, :, ::1]
 
 
 @intrinsic
@@ -41,12 +40,12 @@ def zeros(typing: Any) -> Any:
 
 
 @intrinsic
-def add_scaled(typing: Any, total: Any, numbers: Any, start: Any, factor: Any) -> Any:
-    """total + factor * numbers[start:start + WIDTH]. All of those must exist."""
+def add_scaled(typing: Any, total: Any, tables: Any, start: Any, factor: Any) -> Any:
+    """total + factor * tables.flat[start:start + WIDTH]. All of those must exist."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        total, numbers, start, factor = arguments
-        first = _address(context, builder, numbers, start)
+        total, tables, start, factor = arguments
+        first = _address(context, builder, _TABLES, tables, start)
         for k, (offset, piece) in enumerate(_PIECES.items()):
             address = builder.bitcast(builder.gep(first, [_INT32(offset)]), piece.as_pointer())
             scaled = builder.fmul(builder.load(address, align=4), _repeated(builder, factor, piece))
@@ -54,7 +53,7 @@ def add_scaled(typing: Any, total: Any, numbers: Any, start: Any, factor: Any) -
             total = builder.insert_value(total, added, k)
         return total
 
-    return _VECTOR(_VECTOR, _ROW, types.int64, types.float32), generate
+    return _VECTOR(_VECTOR, _TABLES, types.int64, types.float32), generate
 
 
 @intrinsic
@@ -63,18 +62,31 @@ def store_divided(typing: Any, total: Any, divisor: Any, row: Any, start: Any, c
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         total, divisor, row, start, count = arguments
-        for k, piece in enumerate(_PIECES.values()):
+        first = _address(context, builder, _ROW, row, start)
+        for k, (offset, piece) in enumerate(_PIECES.items()):
             divisors = _repeated(builder, divisor, piece)
             quotient = builder.fdiv(builder.extract_value(total, k), divisors)
-            total = builder.insert_value(total, quotient, k)
-        target = _address(context, builder, row, start)
-        cgutils.raw_memcpy(builder, target, cgutils.alloca_once_value(builder, total), count, 4)
+            target = builder.gep(first, [_INT32(offset)])
+            _store_some(builder, quotient, target, builder.sub(count, count.type(offset)))
 
     return types.void(_VECTOR, types.float32, _ROW, types.int64, types.int64), generate
 
 
-def _address(context: Any, builder: Any, row: Any, start: Any) -> Any:
-    return builder.gep(context.make_array(_ROW)(context, builder, row).data, [start])
+def _store_some(builder: Any, vector: Any, target: Any, count: Any) -> None:
+    """Store the first `count` numbers, or all if there are no more."""
+    width = vector.type.count
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(width))) as (whole, in_part):
+        with whole:
+            builder.store(vector, builder.bitcast(target, vector.type.as_pointer()), align=4)
+        with in_part:
+            for lane in range(width - 1):
+                with builder.if_then(builder.icmp_signed(">", count, count.type(lane))):
+                    number = builder.extract_element(vector, _INT32(lane))
+                    builder.store(number, builder.gep(target, [_INT32(lane)]))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [start])
 
 
 def _repeated(builder: Any, number: Any, piece: ir.VectorType) -> Any:
