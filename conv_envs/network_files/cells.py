@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."]
@@ -36,6 +37,15 @@ def numbers(cells: pl.Series) -> pl.Series:
     if not may_be_thousands and not cells.str.contains(r"\.\d").any():
         words = words.str.replace(",", ".")
     return values.scatter(others, words.cast(pl.Float64, strict=False))
+
+
+def plain_length(cells: pl.Series) -> int:
+    """The bytes in these texts, or in these whole numbers if they are written as bare digits."""
+    if cells.dtype == pl.String:
+        return int(cells.str.len_bytes().sum())
+    values = cells.to_numpy()
+    powers = range(1, len(str(values.max(initial=0))))
+    return len(values) + sum(np.count_nonzero(values >= 10**power) for power in powers)
 
 
 def typed(text: str) -> str | int | float:

@@ -8,6 +8,7 @@ import polars as pl
 
 from conv_envs.jit import kernel
 from conv_envs.jit.prefetch import AHEAD, fetch
+from conv_envs.network_files.cells import plain_length
 from conv_envs.network_files.source import check_nodes
 
 _MAX_VALUE = 2**25
@@ -56,11 +57,9 @@ def _plain_values(ids: pl.Series) -> np.ndarray | None:
     """None if an id is a word or too large, or has more than its digits, as 007 and +7 have."""
     if (numerals := ids.cast(pl.Int64, strict=False)).has_nulls():
         return None
+    if ids.dtype == pl.String and plain_length(numerals) != plain_length(ids):
+        return None
     values = numerals.to_numpy(writable=True)
-    if ids.dtype == pl.String:
-        n_digits = len(values) + sum(np.count_nonzero(values >= 10**power) for power in range(1, 8))
-        if n_digits != ids.str.len_bytes().sum():
-            return None
     return values if values.max(initial=0) < _MAX_VALUE else None
 
 

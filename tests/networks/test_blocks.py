@@ -31,6 +31,10 @@ def test_ids_stay_as_typed_in_any_block(read, odd, line_end):
     }
 
 
+def test_a_leading_zero_is_not_made_up_for_by_a_missing_line_end(read):
+    assert read(text_of(PATH) + "07,1").network.labels[-1] == "07"
+
+
 @pytest.mark.parametrize("odd", ["7.5", "9" * 16, "9" * 20])
 def test_an_id_of_digits_that_is_no_small_integer_far_below_integers(read, odd):
     assert read(text_of([*PATH, (odd, "1")])).network.labels[-1] == odd
