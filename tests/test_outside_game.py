@@ -142,3 +142,11 @@ def test_a_broken_game_is_named_and_spoils_no_other(installed):
     with refused("'effort' can't be loaded", "EFFORT"):
         GameEnv("effort")
     assert "coordination" in convzoo("list")
+
+
+def test_payoffs_without_who_played_are_named(monkeypatch):
+    game = find_game("effort")
+    monkeypatch.setattr(game.rules_type, "payoffs", lambda self: self.actions * 1.0)
+    env = GameEnv(game, **SMALL)
+    with refused("payoffs() should return (rewards, played)"):
+        train(env, QLearning(env), seed=0)

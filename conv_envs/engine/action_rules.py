@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from conv_envs.engine.gists import share_by_count
 from conv_envs.engine.metrics import Leader, commonest
 from conv_envs.engine.rates import rates_of
 from conv_envs.engine.rules import Rules
 from conv_envs.jit import index, kernel, per_agent
 from conv_envs.jit.threading import threads_for
 from conv_envs.network import Network
+from conv_envs.validation import InputError
 
 
 class ActionRules(Rules):
@@ -42,7 +44,9 @@ class ActionRules(Rules):
             self._count_afresh()
         else:
             self._agreeing_edges += gained
-        return self.payoffs()
+        if len(paid := self.payoffs()) != 2:
+            raise InputError(f"{type(self).__name__}.payoffs() should return (rewards, played)")
+        return paid
 
     def conventions(self) -> np.ndarray:
         conventions = self.actions[:, None].copy()
@@ -122,17 +126,7 @@ class ActionRules(Rules):
 
     @per_agent(checked=False)
     def _share_out_with_newcomers(self, i: int, known: np.ndarray, gist: np.ndarray) -> None:
-        """A newcomer counts for all actions alike."""
-        around, shares = self.neighbours[self.offsets[i] : self.offsets[i + 1]], gist[i]
-        shares[:] = unknown = 0
-        for j in around:
-            if known[j, 0] >= 0:
-                shares[known[j, 0]] += 1
-            else:
-                unknown += 1
-        for action in range(len(shares)):
-            count = shares[action] + unknown / len(shares)
-            shares[action] = count / len(around) if len(around) else 1 / len(shares)
+        share_by_count(self.neighbours[self.offsets[i] : self.offsets[i + 1]], known, 0, gist[i])
 
 
 @kernel(checked=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conv_envs.engine.rates import share_by_weight
+from conv_envs.engine.gists import counts_to_shares, share_by_count, share_by_weight
 from conv_envs.jit import index
 from conv_envs.jit.compiler import inner
 
@@ -101,21 +101,14 @@ def _share_out(
     venue: Venue, weights: np.ndarray | None, i: int, role: int, gist: np.ndarray
 ) -> None:
     """The compiler drops a branch on None only for an argument."""
+    edges = slice(venue.offsets[i], venue.offsets[i + 1])
     if weights is not None:
-        edges = slice(venue.offsets[i], venue.offsets[i + 1])
         share_by_weight(venue.neighbours[edges], weights[edges], venue.used, role, gist)
-        return
-    degree = unknown = venue.offsets[i + 1] - venue.offsets[i]
-    if len(venue.users):
+    elif len(venue.users):  # the network is complete
+        degree = unknown = edges.stop - edges.start
         for action in range(len(gist)):
             others = venue.users[role, action] - (venue.used[i, role] == action)
             gist[action], unknown = others, unknown - others
+        counts_to_shares(gist, unknown, degree)
     else:
-        for action in range(len(gist)):
-            gist[action] = 0
-        for j in venue.neighbours[venue.offsets[i] : venue.offsets[i + 1]]:
-            if venue.used[j, role] >= 0:
-                gist[venue.used[j, role]] += 1
-                unknown -= 1
-    for action in range(len(gist)):
-        gist[action] = (gist[action] + unknown / len(gist)) / degree if degree else 1 / len(gist)
+        share_by_count(venue.neighbours[edges], venue.used, role, gist)

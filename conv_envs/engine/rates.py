@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from conv_envs.engine.gists import share_by_weight
 from conv_envs.engine.lottery import Lottery
-from conv_envs.jit import helper, index, per_agent
+from conv_envs.jit import index, per_agent
 from conv_envs.network import Network
 
 # An edge with less than this share of its agent's mean weight is left out of the agent's means.
@@ -81,24 +82,3 @@ class Rates:
 def rates_of(network: Network) -> Rates | None:
     """None unless the game was asked to play by the network's weights."""
     return getattr(network, "rates", None)
-
-
-@helper
-def share_by_weight(
-    around: np.ndarray, weights: np.ndarray, choices: np.ndarray, concept: int, gist: np.ndarray
-) -> None:
-    """One agent's gist. A neighbour whose choice is -1 counts for all actions alike."""
-    unknown = 0.0 if len(around) else 1.0
-    for action in range(len(gist)):
-        gist[action] = 0
-    for k, j in enumerate(around):
-        choice = choices[index(j), concept]
-        if choice >= 0:
-            gist[index(choice)] += weights[k]
-        else:
-            unknown += weights[k]
-    total = unknown  # from the rounded sums, so that no share exceeds 1
-    for weight in gist:
-        total += weight
-    for action in range(len(gist)):
-        gist[action] = (gist[action] + unknown / len(gist)) / total

@@ -3,6 +3,7 @@
 import numpy as np
 
 from conv_envs.engine import metrics
+from conv_envs.engine.gists import share_by_count
 from conv_envs.engine.lottery import drawn_place
 from conv_envs.engine.observation import constant
 from conv_envs.engine.rates import rates_of
@@ -64,7 +65,7 @@ class LexiconRules(Rules):
     def gist(self, concept: np.ndarray) -> np.ndarray:
         if self._rates is not None:
             return self._rates.gist(self.lexicons, concept, self.n_actions)
-        gist = np.zeros((self.n_agents, self.n_actions), np.float32)
+        gist = np.empty((self.n_agents, self.n_actions), np.float32)
         self._share_out(concept, gist)
         return gist
 
@@ -158,8 +159,5 @@ class LexiconRules(Rules):
 
     @per_agent(checked=False)
     def _share_out(self, i: int, concept: np.ndarray, gist: np.ndarray) -> None:
-        around, shares = self._neighbours[self._offsets[i] : self._offsets[i + 1]], gist[i]
-        for j in around:
-            shares[self.lexicons[j, concept[i]]] += 1
-        for word in range(len(shares)):
-            shares[word] = shares[word] / len(around) if len(around) else 1 / len(shares)
+        around = self._neighbours[self._offsets[i] : self._offsets[i + 1]]
+        share_by_count(around, self.lexicons, concept[i], gist[i])
