@@ -47,6 +47,9 @@ class Frozen(Learner):
     def use_labels(self, labels: Labels) -> None:
         self._run_labels = labels
 
+    def last_seed(self) -> int | None:
+        return self._kept.last_seed()
+
     def labels_brought(self, seed: int | None, resume: bool) -> Labels | None:
         return self._kept.labels_brought(seed, resume=True)
 

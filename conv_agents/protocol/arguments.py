@@ -19,6 +19,14 @@ def takes_observation(policy: Callable[..., Any]) -> bool:
     )
 
 
+def require_marked_rules(learner: type) -> None:
+    """Only a method that is written for one agent takes `i` and `bits`."""
+    for name in "act", "learn", "policy":
+        method = vars(learner).get(name)
+        if inspect.isfunction(method) and {"i", "bits"} <= {*inspect.getfullargspec(method).args}:
+            raise InputError(f"{learner.__name__}.{name} is written for one agent: add @rule")
+
+
 def agent_numbers(agents: ArrayLike, n_agents: int) -> np.ndarray:
     numbers = np.asarray(agents)
     if numbers.dtype == bool and numbers.shape == (n_agents,):

@@ -13,7 +13,7 @@ from pettingzoo import ParallelEnv
 from conv_agents.protocol import fit
 from conv_agents.protocol import parameters as declared
 from conv_agents.protocol.agent_table import declared_tables
-from conv_agents.protocol.arguments import agent_numbers, takes_observation
+from conv_agents.protocol.arguments import agent_numbers, require_marked_rules, takes_observation
 from conv_agents.protocol.logbook import Logbook
 from conv_envs.engine.labels import Labels
 from conv_envs.engine.observation import Observation
@@ -104,6 +104,7 @@ class Learner(ABC):
             )
         for promise in "changes_one_row", "reads_only_needs", "translates_words":
             setattr(cls, promise, vars(cls).get(promise, False))
+        require_marked_rules(cls)
         cls.passes_messages |= cls.passes_words
         cls.policy_observes = takes_observation(cls.policy)
         cls.__doc__ = documented(cls.__doc__, declared.keywords(cls.parameter_owner()))
@@ -334,6 +335,10 @@ class Learner(ABC):
             self.labels = labels
         for part in self.parts:
             part.use_labels(labels)
+
+    def last_seed(self) -> int | None:
+        """That of the run from which its tables come, if any."""
+        return next((each._training.seed for each in self.with_parts() if each._training), None)
 
     def labels_brought(self, seed: int | None, resume: bool) -> Labels | None:
         """The private labels in which its agents learned what they bring to a run of this seed."""

@@ -13,7 +13,6 @@ from pettingzoo import ParallelEnv
 from conv_agents.frozen import Frozen
 from conv_agents.mixed import Mixed
 from conv_agents.protocol import answers
-from conv_agents.protocol.answers import Policies
 from conv_agents.protocol.learner import Learner, Training, game_of
 from conv_agents.protocol.logbook import Logbook
 from conv_agents.training import probing
@@ -23,17 +22,17 @@ from conv_agents.training.result import Measure, Result
 from conv_agents.training.rounds import Rounds
 from conv_agents.training.start import Start, read_start
 from conv_agents.training.stopwatch import Stopwatch
+from conv_agents.training.storyteller import Storyteller, unnoticed
 from conv_envs.engine.claims import claimed
 from conv_envs.engine.metrics import THRESHOLD
 from conv_envs.engine.observation import Observation
 from conv_envs.engine.settings import GameSettings
 from conv_envs.engine.spec import GameSpec
 from conv_envs.engine.world import World
-from conv_envs.rng import Purpose, Seed, Stream, check_seed, generator
+from conv_envs.rng import Seed, check_seed
 from conv_envs.validation import Checked, Count, Index, InputError, Threshold, check
 
 Adoption = Literal["actions", "policy"]
-_GLANCES = 1000  # a branch of the seed that no learner has
 
 
 class RunOptions(Checked):
@@ -90,7 +89,7 @@ def train(
         start = read_start(start, game.core)
         learner.require_start()
     if seed is None and options.resume:
-        seed = next((each._training.seed for each in learner.with_parts() if each._training), None)
+        seed = learner.last_seed()
     run_seed = secrets.randbits(53) if seed is None else check_seed(seed)
     with claimed(game, *learner.with_parts()), _logging(learner) as logbook:
         return _run(env, learner, run_seed, options, start, logbook, watch)
@@ -141,9 +140,11 @@ def _run(
         measurement.begin()
 
     ask = partial(answers.policies, learner, probe)
-    glance = _unnoticed(ask, learner, seed) if options.stories else None
-    terms = options.limit, options.hold, options.threshold, options.stories
-    measurement = Measurement(core, measured_on, ask, *terms, glance)
+    teller = None
+    if options.stories:
+        teller = Storyteller(unnoticed(ask, learner, seed) if measured_on == "actions" else None)
+    terms = options.limit, options.hold, options.threshold
+    measurement = Measurement(core, measured_on, ask, *terms, teller)
     with Stopwatch() as stopwatch:
         over = False
         while not over:
@@ -172,36 +173,7 @@ def _run(
         resumed=resumed,
         start=None if start is None else start.name,
     )
-    if result.roster is None:
-        return result
-    return replace(result, roster=replace(result.roster, **_who_plays(learner)))
-
-
-def _unnoticed(
-    ask: Callable[[], Policies], learner: Learner, seed: int | None
-) -> Callable[[], Policies]:
-    """`ask` with random draws of its own, so that a result is the same with stories or without."""
-    rng = generator(seed, Purpose.POLICY, _GLANCES)
-    stream, learners = Stream(rng), [*learner.with_parts()]
-
-    def glance() -> Policies:
-        theirs = [each.draw_policy_from(rng, stream) for each in learners]
-        policies = ask()
-        for each, draws in zip(learners, theirs, strict=True):
-            each.draw_policy_from(*draws)
-        return policies
-
-    return glance
-
-
-def _who_plays(learner: Learner) -> dict[str, Any]:
-    """The names of the learners and, in a mix, whose each agent is."""
-    mix = next((each for each in learner.with_parts() if isinstance(each, Mixed)), None)
-    if mix is None:
-        return {"learners": (type(learner).__name__,)}
-    names = [type(part).__name__ for part in mix.parts]
-    apart = [f"{name} {k}" if names.count(name) > 1 else name for k, name in enumerate(names, 1)]
-    return {"learners": tuple(apart), "owner": mix.owner.copy()}
+    return replace(result, roster=result.roster.played_by(learner)) if result.roster else result
 
 
 def _begin_learner(

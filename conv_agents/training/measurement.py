@@ -12,8 +12,7 @@ from conv_agents.protocol.answers import NO_CONVENTION, Policies
 from conv_agents.training.challenge import Challenge
 from conv_agents.training.lull import NO_LULL, NO_STORIES, Lull
 from conv_agents.training.result import History, Measure, Result
-from conv_agents.training.roster import Roster
-from conv_agents.training.stories import Stories
+from conv_agents.training.storyteller import Storyteller
 from conv_envs.engine import metrics
 from conv_envs.engine.metrics import Crossing, Leader
 from conv_envs.engine.world import World
@@ -39,8 +38,6 @@ class Measurement:
     """The history and crossings of one run of `core`.
 
     `ask` gives the policies, if it can, in the agents' own numbering. All else is in the game's.
-    Where actions are measured, the agents' `stories` follow `glance`, if given: the same as `ask`,
-    but with random draws of its own.
     """
 
     def __init__(
@@ -51,8 +48,7 @@ class Measurement:
         limit: int,
         hold: int,
         threshold: float,
-        stories: bool = True,
-        glance: Callable[[], Policies] | None = None,
+        teller: Storyteller | None,
     ) -> None:
         self._core, self._measured_on, self._ask = core, measured_on, ask
         self._limit, self._hold, self._threshold = limit, hold, threshold
@@ -66,8 +62,7 @@ class Measurement:
         self._challenge = Challenge(limit, hold, threshold, self._first_time)
         self._adoption, self._efficacy, self._specificity = array("d"), array("d"), array("d")
         self._policies: Policies | None = None
-        self._keeps_stories, self._glance = stories, glance
-        self._stories: Stories | None = None
+        self._teller = teller
         self._leader = Leader((), 0.0)
         self._metrics: dict[str, float] = {}
         self._agreed_at_start = False
@@ -90,8 +85,8 @@ class Measurement:
         if self._ask is None:
             return
         first = self._leader_of(policies := self._held())
-        if self._measured_on == "policy" or self._glance is not None:
-            self._tell(0, policies)
+        if self._teller and (self._measured_on == "policy" or self._teller.glance):
+            self._teller.tell(self._core, 0, policies)
         again = (self._leader_of(self._held()) for _ in range(DRAWS_AT_START - 1))
         self._never_apart = first.adoption >= self._threshold and all(
             draw.adoption >= self._threshold and draw.convention == first.convention
@@ -127,12 +122,8 @@ class Measurement:
             self._challenge.update(time, in_words, core.commitment)
         if self._measured_on == "actions":
             self._look_behind_exploration()
-        if self._stories is not None and core.arrived is not None:
-            self._stories.forget(np.flatnonzero(core.arrived == core.time))
-        if self._keeps_stories and self._policies is None and self._glance is not None:
-            self._tell(self.units, self._glance().for_game(core.labels))
-        elif self._keeps_stories:
-            self._tell(time, self._measured())
+        if self._teller is not None:
+            self._tell(self._teller, time)
 
     def moment(self) -> Moment:
         """The unit that was recorded last."""
@@ -153,7 +144,7 @@ class Measurement:
         if crossing.pending:
             units = min(units, crossing.next_verdict - time)
         ceiling = self._threshold if crossing.time is None and not crossing.pending else math.inf
-        stories = NO_STORIES if self._stories is None else tuple(self._stories)
+        stories = self._teller.for_a_lull() if self._teller else NO_STORIES
         fields = leader.convention[0], float(ceiling), time, core.measured, core.committed, stories
         return Lull.of_at_most(max(units, 0), *fields)
 
@@ -232,7 +223,7 @@ class Measurement:
             hold=self._hold,
             settings=core.described_settings(),
             network_name=core.source.name,
-            roster=self._stories and Roster.of(core, self._stories, self._last_told),
+            roster=self._teller.roster(core) if self._teller else None,
             **self._pieces(),
             **how,
         )
@@ -287,15 +278,13 @@ class Measurement:
             return self._policies.rows
         return self._core.conventions() if self._ask is None else self._held().rows
 
-    def _measured(self) -> Policies:
-        return self._policies or Policies(self._core.conventions())
-
-    def _tell(self, time: int, choices: Policies) -> None:
-        if self._keeps_stories:
-            if self._stories is None:
-                self._stories = Stories.blank(choices.rows.shape, max(self._core.settings.shape))
-            self._stories.update(time, choices.rows, self._core.committed)
-            self._last_told = choices
+    def _tell(self, teller: Storyteller, time: int) -> None:
+        core = self._core
+        teller.meet_newcomers(core)
+        if teller.glance is None:
+            teller.tell(core, time, self._policies or Policies(core.conventions()))
+        else:
+            teller.tell(core, self.units, teller.glance().for_game(core.labels))
 
     def _held(self) -> Policies:
         assert self._ask is not None

@@ -12,6 +12,7 @@ from conv_agents.protocol.answers import Policies
 from conv_agents.training.loop import Adoption, measure_for
 from conv_agents.training.measurement import Measurement
 from conv_agents.training.result import Measure, Result
+from conv_agents.training.storyteller import Storyteller
 from conv_envs.engine.labels import Labels
 from conv_envs.engine.metrics import THRESHOLD
 from conv_envs.engine.settings import GameSettings
@@ -110,7 +111,8 @@ class Recording(Measurement):
     ) -> None:
         self._lexicons, limit = ask, options.limit or NO_LIMIT
         asked = None if ask is None else self._asked
-        super().__init__(core, measured_on, asked, limit, options.hold, options.threshold)
+        terms = limit, options.hold, options.threshold
+        super().__init__(core, measured_on, asked, *terms, Storyteller())
         self.plays, self._seconds = 0, 0.0
         self._first_round: tuple[np.ndarray, Any, Labels, np.ndarray] | None = None
 

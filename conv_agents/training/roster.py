@@ -1,13 +1,15 @@
 """The agents at the end of a run, and the table that `Result.agents()` makes of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from conv_agents.mixed import Mixed
 from conv_agents.protocol.answers import NO_CONVENTION, Policies
+from conv_agents.protocol.learner import Learner
 from conv_agents.training.stories import Stories
 from conv_envs.engine.world import World
 from conv_envs.network import Network
@@ -40,6 +42,15 @@ class Roster:
             choices[committed], adopted_at[committed] = minority.choice, minority.since
         switches = stories.switches.copy()
         return cls(core.network, choices, adopted_at, switches, committed, core.arrived)
+
+    def played_by(self, learner: Learner) -> Self:
+        """With the names of the learners and, in a mix, whose each agent is."""
+        mix = next((each for each in learner.with_parts() if isinstance(each, Mixed)), None)
+        if mix is None:
+            return replace(self, learners=(type(learner).__name__,))
+        names = [type(part).__name__ for part in mix.parts]
+        apart = (f"{x} {k}" if names.count(x) > 1 else x for k, x in enumerate(names, 1))
+        return replace(self, learners=tuple(apart), owner=mix.owner.copy())
 
     def frame(self) -> "pl.DataFrame":
         import polars as pl

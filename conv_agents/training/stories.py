@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from conv_agents.protocol.answers import NO_CONVENTION
-from conv_envs.jit import index, kernel
+from conv_envs.jit import in_parts, index, kernel
 from conv_envs.jit.compiler import inner
 
 
@@ -25,7 +25,8 @@ class Stories(NamedTuple):
         """A committed agent's learner goes on choosing, but that is no part of its story."""
         if choices.shape != self.held.shape or len(committed) < len(choices):
             raise IndexError(f"choices should keep the shape {self.held.shape} all through a run")
-        (_follow_one if choices.shape[1] == 1 else _follow)(tuple(self), time, choices, committed)
+        follow = _follow_one if choices.shape[1] == 1 else _follow
+        in_parts(follow, len(choices), tuple(self), time, choices, committed)
 
     def forget(self, agents: np.ndarray) -> None:
         """Newcomers have taken these places."""
@@ -42,16 +43,20 @@ def note_choice(stories: Stories, i: int, time: int, choice: int, committed: boo
 
 
 @kernel(checked=False)
-def _follow_one(fields: tuple, time: int, choices: np.ndarray, committed: np.ndarray) -> None:
+def _follow_one(
+    first: int, last: int, fields: tuple, time: int, choices: np.ndarray, committed: np.ndarray
+) -> None:
     stories = Stories(*fields)
-    for i in range(index(len(choices))):
+    for i in range(index(first), index(last)):
         note_choice(stories, i, time, choices[i, 0], committed[i])
 
 
 @kernel(checked=False)
-def _follow(fields: tuple, time: int, choices: np.ndarray, committed: np.ndarray) -> None:
+def _follow(
+    first: int, last: int, fields: tuple, time: int, choices: np.ndarray, committed: np.ndarray
+) -> None:
     held, adopted_at, switches = fields
-    for i in range(len(choices)):
+    for i in range(index(first), index(last)):
         differs, holds_one = False, True
         for entry in range(choices.shape[1]):
             differs |= choices[i, entry] != held[i, entry]

@@ -70,6 +70,8 @@ def _guessed_majority(guesses: np.ndarray, kind: np.ndarray, measured: np.ndarra
     """The share is 0 unless a guess has a majority. This is many times quicker than a tally."""
     for guess in range(len(guesses)):
         guessed, most, total = guesses[guess], 0, 0
+        if guess and guessed == guesses[0]:
+            continue
         for i in range(len(kind)):
             most, total = most + ((kind[i] == guessed) & measured[i]), total + measured[i]
         if 2 * most > total and guessed >= 0:
