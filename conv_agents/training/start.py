@@ -1,6 +1,7 @@
 """`start=`: each agent's first choice, from an array, from shares or from a node attribute."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from conv_envs.engine.world import World
 from conv_envs.network import Attributes
 from conv_envs.rng import Purpose, Seed, generator
-from conv_envs.validation import InputError, unknown
+from conv_envs.validation import InputError, counted, unknown
 
 _FORMS = "a choice for each agent, a share for each action, or the name of a node attribute"
 
@@ -96,7 +97,10 @@ def _typed_numbers(text: str) -> list[float] | None:
 
 
 def _from_attribute(name: str, attributes: Attributes, core: World) -> np.ndarray:
-    """Numbers are actions. Other values, such as two clubs' names, are numbered in sorted order."""
+    """Numbers are actions, and "2 0 1" is a lexicon, as an export has it.
+
+    Other values, such as two clubs' names, are numbered in sorted order.
+    """
     if not attributes:
         raise InputError(f"start should be {_FORMS}, and the network has none (got {name!r:.60})")
     if name not in attributes:
@@ -105,6 +109,14 @@ def _from_attribute(name: str, attributes: Attributes, core: World) -> np.ndarra
     for agent, value in enumerate(values):
         if value is None:
             raise InputError(f"start: agent_{agent} has no value for the attribute {name!r}")
+    if all(isinstance(value, str) and re.fullmatch(r" *\d+( +\d+)+ *", value) for value in values):
+        values = [value.split() for value in values]
+        for agent, words in enumerate(values):
+            if len(words) != core.n_concepts:
+                raise InputError(
+                    f"start: the attribute {name!r} gives agent_{agent} {len(words)} words, "
+                    f"and the game has {counted(core.n_concepts, 'concept')}"
+                )
     try:
         numbers = np.array(values, float)
     except (TypeError, ValueError):

@@ -15,7 +15,7 @@ from baselines.sra import SRA
 from baselines.voter import Voter
 from baselines.wslps import WinStayLoseShift
 from conv_agents import Agent, GistQ, Mixed, Recorder, TeacherStudent, as_learner, evaluate, train
-from conv_envs import NetworkCoordinationEnv
+from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
 
 REGISTERED = {point.name: point for point in entry_points(group="convention_zoo.learners")}
 TABULAR = "q gist-q multiple-q multiple-r independent-r consensus voter majority hcr wslps"
@@ -232,3 +232,23 @@ def test_a_bad_threshold(threshold):
         train(env, Voter(env), threshold=threshold)
     with refused("threshold"):
         Recorder(env, threshold=threshold)
+
+
+def test_an_exported_lexicon_is_a_start():
+    graph = nx.complete_graph(12)
+    nx.set_node_attributes(graph, "2 0 1", "choice")
+    env = LexiconGameEnv(network=graph, n_concepts=3, n_words=3)
+    result = train(env, QLearning(env), seed=0, start="choice", limit=3, hold=1)
+    assert result.agreed_at_start
+    assert result.convention == (2, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"), [("2 0", ["agent_0 2 words", "3 concepts"]), ("3 0 1", ["from 0 to 2"])]
+)
+def test_a_lexicon_of_another_game_is_no_start(choice, words):
+    graph = nx.complete_graph(12)
+    nx.set_node_attributes(graph, choice, "choice")
+    env = LexiconGameEnv(network=graph, n_concepts=3, n_words=3)
+    with refused(*words):
+        train(env, QLearning(env), seed=0, start="choice", limit=3)
