@@ -10,7 +10,11 @@ from pettingzoo import ParallelEnv
 
 from conv_agents.mixed import Mixed
 from conv_agents.protocol.learner import Learner
-from conv_agents.training.evaluation import PolicyFunction, fixed_learners
+from conv_agents.training.evaluation import (
+    PolicyFunction,
+    fixed_learners,
+    require_no_labels_at_stake,
+)
 from conv_agents.training.loop import train
 from conv_envs.rng import check_seed
 from conv_envs.validation import InputError, counted
@@ -65,17 +69,20 @@ class CrossPlay:
 def cross_play(
     env: ParallelEnv,
     populations: Mapping[str, Learner | PolicyFunction],
-    seeds: Iterable[int] = range(5),
+    seeds: Iterable[int] | None = None,
     *,
     limit: int = 40,
 ) -> CrossPlay:
     """Play each population alone, and each two with half of the agents each, dealt at random.
 
     They are learners, which play frozen, or functions as for `evaluate`. Each pair plays one run of
-    `limit` units for each seed, and its efficacy is that of the last 20.
+    `limit` units for each seed (0 to 4 by default), and its efficacy is that of the last 20.
     """
     if not isinstance(populations, Mapping) or not populations:
         raise InputError('populations should be a dict by name, such as {"a": one, "b": another}')
+    if seeds is None:
+        require_no_labels_at_stake(env, populations.values())
+        seeds = range(5)
     if not isinstance(seeds, Iterable) or not (seeds := tuple(seeds)) or None in seeds:
         raise InputError(f"seeds should be a list of one or more, such as [0] (got {seeds!r:.60})")
     for seed in seeds:

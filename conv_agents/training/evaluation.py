@@ -1,7 +1,7 @@
 """Measures a fixed policy, as `train` measures a learner."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,8 @@ def evaluate(
     """
     if isinstance(function, Learner) and tables is not None:
         raise InputError("tables are for a policy function: a learner publishes its own")
+    if seed is None:
+        require_no_labels_at_stake(env, [function])
     env, (fixed,) = fixed_learners(env, [function], tables)
     return train(
         env,
@@ -56,6 +58,19 @@ def evaluate(
         play_on=play_on,
         adoption=adoption,
     )
+
+
+def require_no_labels_at_stake(
+    env: ParallelEnv, policies: Iterable[PolicyFunction | Learner]
+) -> None:
+    """Without a seed, it is unclear whether agents should keep the labels that they learned in."""
+    if game_of(env).settings.labels == "private":
+        for each in policies:
+            if isinstance(each, Learner) and (seed := each.last_seed()) is not None:
+                raise InputError(
+                    f"under private labels a trained learner needs a seed: give {seed}, its last "
+                    "run's, for the labels that it has learned in, or another for new labels"
+                )
 
 
 def fixed_learners(

@@ -210,3 +210,17 @@ def test_what_cannot_be_kept_is_refused():
         cross_play(env, {"a": learner}, 0)
     with refused("can't take a start"):
         train(env, learner.frozen(), start=[0.5, 0.5])
+
+
+def test_a_learner_that_was_trained_in_private_labels_is_not_tested_in_new_ones_unasked():
+    env = NetworkCoordinationEnv(n_agents=60, n_actions=3, labels="private")
+    learner = QLearning(env)
+    assert evaluate(env, learner).efficacy < 0.5  # it has learned in no labels yet
+    train(env, learner, seed=7)
+    for trained in learner, learner.frozen():
+        with refused("needs a seed", "give 7"):
+            evaluate(env, trained)
+        with refused("needs a seed", "give 7"):
+            cross_play(env, {"one": trained})
+    assert evaluate(env, learner, seed=7).efficacy == 1
+    assert evaluate(env, learner, seed=8).efficacy < 0.5
