@@ -19,6 +19,7 @@ from conv_experiments.statistics import Times
 MEASURES = ("adoption", "efficacy")
 MAX_LOGS = 10  # that `plot_runs` draws
 STEEP = 1 / 30  # a rise within this share of a linear time axis would look like a wall
+BAND_NOTE = f"From {statistics.MIN_RUNS} runs it has a 95% band."
 CURVE_NOTE = (
     f"Mean over runs. From {statistics.MIN_RUNS} runs it has a 95% band, which allows for stalled "
     "runs even if none was seen. A run that has stopped keeps its last value, and the line is "
@@ -52,8 +53,9 @@ def converged_line(label: str, times: Times, end: float) -> Line:
     curve = times.curve
     last = max(curve.time[-1], min(end, times.limit.max()))
     before = statistics.share(0, len(times))
-    parts = (np.r_[first, part, part[-1]] for first, part in zip(before, curve[1:], strict=True))
-    return Line(label, np.r_[0, curve.time, last], *parts)
+    share, *band = (np.r_[first, x, x[-1]] for first, x in zip(before, curve[1:], strict=True))
+    low, high = band if len(times) >= statistics.MIN_RUNS else np.full_like(band, math.nan)
+    return Line(label, np.r_[0, curve.time, last], share, low, high)
 
 
 def time_panel(measure: str, lines: Sequence[Line], title: str, unit: str) -> Panel:

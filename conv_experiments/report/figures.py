@@ -29,7 +29,10 @@ Y_LABELS = {
     "largest_component": "Largest component (share of agents)",
 }
 POINT_NOTE = "Bars are 95% intervals."
-BEYOND_NOTE = "An open triangle is a median past the limit. A bar that ends at the limit goes on."
+BEYOND_NOTE = (
+    "An open triangle is a median past the limit. "
+    "If a bar reaches the limit, its upper end is unknown."
+)
 REFERENCE_NOTE = "A dotted line is a cell to which this setting doesn't apply, with its interval."
 CHANCE = "chance level"
 
@@ -88,7 +91,7 @@ def _over_time(samples: Sequence[Sample], prefix: Path) -> Iterator[Picture]:
     for name, some_panels in panels.items():
         caption = f"{name.capitalize()} over time. {curves.CURVE_NOTE}"
         if name == "converged":
-            caption = f"Share of runs that have reached {goal} (Kaplan-Meier), with its 95% band."
+            caption = f"Share of runs that have reached {goal} (Kaplan-Meier). {curves.BAND_NOTE}"
         if agreed:
             counted = "left out" if name == "converged" else "included"
             caption += f" Runs that agreed at the start are {counted}."

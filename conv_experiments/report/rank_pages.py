@@ -56,7 +56,8 @@ def _figure(rankings: Sequence[Ranking], folder: Path) -> Iterator[Picture]:
         places: dict[str, dict[float, Sample]] = defaultdict(dict)
         for entry in entries:
             if entry.rank:
-                places[class_of(entry.sample)][names.index(entry.name)] = entry.sample
+                label = f"observes: {class_of(entry.sample)}"
+                places[label][names.index(entry.name)] = entry.sample
         lines = [figures.points_line(x, cells, "time_median") for x, cells in places.items()]
         y_label = figures.y_label("time_median", kind)
         panels.append(Panel("points", lines, task.name, "", y_label, log_y=True, categories=names))

@@ -10,7 +10,7 @@ from conv_experiments import statistics
 from conv_experiments.report import kinds
 from conv_experiments.report.frames import Source, estimate_columns, frame, samples_in
 from conv_experiments.report.samples import Sample, by_game_played
-from conv_experiments.report.traits import describe
+from conv_experiments.report.traits import condition_of, describe, varying
 from conv_experiments.statistics import Estimate
 from conv_experiments.store.cell import as_text, shown_settings
 
@@ -62,6 +62,21 @@ def comparisons(samples: Sequence[Sample]) -> list[Comparison]:
             speed_up = statistics.speed_up(first.time, second.time)
             found.append(Comparison(describe(first.condition), first, second, speed_up, *tests))
     return found
+
+
+def why_uncompared(samples: Sequence[Sample]) -> list[str]:
+    """A note, if some learners of one kind of run stand in no comparison with the others."""
+    groups = by_game_played(samples)
+    compared = {each.values["learner"] for cells in groups if cells[1:] for each in cells}
+    learners = dict.fromkeys(each.values["learner"] for cells in groups for each in cells)
+    alone = [str(learner) for learner in learners if learner not in compared]
+    differences = varying([condition_of(each.cell.game, each.values) for each in samples])
+    if len(learners) < 2 or not (alone and differences):
+        return []
+    return [
+        f"Compared with no other learner: {', '.join(alone)}. A comparison needs the same game "
+        f"settings and the same measurement, and these cells differ in {', '.join(differences)}."
+    ]
 
 
 def summary_frame(samples: Sequence[Sample]) -> pl.DataFrame:

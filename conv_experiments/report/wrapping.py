@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 _NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d+)?"
 _FINER_AND_FINER = (
     r"\S+ ?",  # words
-    rf"(?:{_NUMBER}|.)+?(?:(?<=[,;+/\\=_])|$)",  # up to and including a separator
+    rf"(?:{_NUMBER}|.)+?(?:(?<=[,;:+/\\=_])|$)",  # up to and including a separator
     rf"{_NUMBER}|.",
 )
 

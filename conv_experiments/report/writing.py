@@ -21,7 +21,13 @@ from conv_experiments.report.figures import figures_of
 from conv_experiments.report.kinds import Kind
 from conv_experiments.report.replacing import PAGE, new_report
 from conv_experiments.report.samples import MAX_HISTORIES, Sample, samples_of
-from conv_experiments.report.summary import Comparison, comparison_frame, comparisons, summary_frame
+from conv_experiments.report.summary import (
+    Comparison,
+    comparison_frame,
+    comparisons,
+    summary_frame,
+    why_uncompared,
+)
 from conv_experiments.report.traits import grouped
 from conv_experiments.store import Results, load
 
@@ -80,7 +86,8 @@ def write_report(folder: str | PathLike[str]) -> Path:
             main = _qualified(_main_tables(cells, own), kind)
             lesser = _qualified(_lesser_tables(cells, own), kind)
             pictures = _qualified(_pictures(cells, own, draft), kind)
-            sections.append(Section(title, kind.notes, [*main, *lesser], pictures))
+            notes = kind.notes + why_uncompared(cells)
+            sections.append(Section(title, notes, [*main, *lesser], pictures))
             for_latex.append(Section(title, tables=main))
         sections.append(_about(results, samples))
         write_document(Document("", for_latex), draft / "summary.tex")

@@ -5,6 +5,7 @@ import errno
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -193,3 +194,18 @@ def test_missing_glyphs_get_one_note(folder, run, capsys):
     assert capsys.readouterr().err.count("font lacks") == 1
     plot_runs([run(3)], folder.path / "plot.png", "日本語")
     assert capsys.readouterr().err.count("font lacks") == 1
+
+
+@pytest.mark.parametrize("hold", [20, 50])
+def test_learners_that_are_not_compared_are_told_why(folder, drawn, hold):
+    folder.add([5] * 6).add([9] * 6, learner="gist-q", hold=hold)
+    text = write_report(folder.path).read_text("utf-8")
+    assert ("Learners compared" in text) == (hold == 50)
+    assert ("these cells differ in hold" in text) == (hold == 20)
+
+
+@pytest.mark.parametrize("runs", [5, 6])
+def test_the_converged_share_has_a_band_from_six_runs(folder, drawn, runs):
+    write_report(folder.add([5] * runs).path)
+    (line,) = drawn["coordination-converged"][0].lines
+    assert np.isnan(line.low).all() == (runs == 5)
