@@ -87,14 +87,13 @@ def reproduce(
     The classics are the voter model, the naming game and others in which two agents meet.
     """
     from conv_experiments.cli.tables import print_table
-    from conv_experiments.reproduce import classics_table, studies, write_reproduction
+    from conv_experiments.reproduce import studies, verdict_table, write_reproduction
 
     tallies = []
     for name, study in studies(paper, runs, only):
         _note(f"{name}:")
         tallies.append(_fill(study, out / name, jobs, scheduler))
-    if paper == "classics":
-        table = classics_table(out)
+    if (table := verdict_table(paper, out)).rows:
         print_table(table.headings, [list(row.values()) for row in table.rows], table.caption)
     click.echo(printable(str(write_reproduction(paper, out))))
     _require_success(tallies)

@@ -1,4 +1,4 @@
-from .pages import classics_table as classics_table
+from .pages import verdict_table as verdict_table
 from .pages import write_reproduction as write_reproduction
 from .parts import PARTS as PARTS
 from .parts import reproduced_paper as reproduced_paper

@@ -47,6 +47,14 @@ def claim_tables(numbered: Mapping[int, Claim]) -> list[Table]:
     ]
 
 
+def short_table(claims: Sequence[Claim]) -> Table:
+    rows = [
+        {"No.": str(number), "Claim": claim.text, "Verdict": claim.verdict}
+        for number, claim in enumerate(claims, 1)
+    ]
+    return Table("Claims", rows, text_columns=3)
+
+
 def case_rows(paper: str, claims: Sequence[Claim]) -> list[dict[str, str]]:
     return [
         {"paper": paper, "claim": claim.text, "test": claim.test, "verdict": claim.verdict}

@@ -21,10 +21,10 @@ INTRODUCTION = (
 )
 NOTE = (
     "An answer holds if our 95% interval lies wholly inside the test's range, and doesn't hold if "
-    "it lies wholly outside. A figure from plain loops was found by a separate, simple program, "
-    "and has some error of its own. Intervals are not corrected for the number of rows."
+    "it lies wholly outside. A figure from a separate, simple program "
+    "has some error of its own. Intervals are not corrected for the number of rows."
 )
-EXACT, PUBLISHED, MEAN_FIELD, LOOPS = "exact", "published", "mean field", "plain loops"
+EXACT, PUBLISHED, MEAN_FIELD, LOOPS = "exact", "published", "mean field", "a separate program"
 NETWORKS = ("complete", "scale-free", "ring")
 TIES = ("ties at random", "ties to the committed name")
 

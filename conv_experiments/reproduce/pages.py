@@ -1,6 +1,7 @@
 """The page of a reproduction: verdicts first, then the tables and figures, then the method."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from conv_experiments.report.replacing import PAGE, new_report
 from conv_experiments.report.samples import samples_of
 from conv_experiments.report.summary import summary_frame
 from conv_experiments.reproduce import classics, gist, gist_claims, lexicon, lexicon_claims
-from conv_experiments.reproduce.claim_tables import case_rows, claim_tables
+from conv_experiments.reproduce.claim_tables import case_rows, claim_tables, short_table
 from conv_experiments.reproduce.criteria import papers_limit
 from conv_experiments.reproduce.parts import PARTS, papers_in, parts_of
 from conv_experiments.reproduce.side_by_side import Parts
@@ -46,15 +47,19 @@ def write_reproduction(paper: str, folder: str | PathLike[str]) -> Path:
     """
     parts = parts_of(paper)
     if paper not in (papers := papers_in(Path(folder))):
-        raise InputError(f"{folder} holds no part of the {paper} paper: {', '.join(parts)}")
+        raise InputError(f"{folder} holds no part of {paper!r}: {', '.join(parts)}")
     with new_report(Path(folder)) as draft:
         _write_files(papers, Path(folder), draft)
     return Path(folder) / PAGE
 
 
-def classics_table(folder: str | PathLike[str]) -> Table:
-    """Each known answer beside ours, from the parts under `folder`."""
-    return classics.table(read_parts("classics", Path(folder)))
+def verdict_table(paper: str, folder: str | PathLike[str]) -> Table:
+    """In short, for a terminal: what the parts under `folder` say of the claims that they test."""
+    parts = read_parts(paper, Path(folder))
+    claims = PAPERS[paper].claims(parts)
+    table = classics.table(parts) if paper == "classics" else short_table(claims)
+    rows = [row for row, claim in zip(table.rows, claims, strict=True) if claim.was_run]
+    return replace(table, rows=rows)
 
 
 def read_parts(paper: str, folder: Path) -> Parts:

@@ -60,7 +60,7 @@ def studies(
     wanted = [only] if isinstance(only, str) else only
     for name in wanted:
         if name not in parts:
-            raise unknown(f"part of the {paper} paper", name, parts)
+            raise unknown(f"part of {paper!r}:", name, parts)
     chosen = [name for name in parts if not wanted or name in wanted]
     loaded = [(name, Study.load(_file(paper, name))) for name in chosen]
     return [(name, study if runs is None else study.with_runs(runs)) for name, study in loaded]

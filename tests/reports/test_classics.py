@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from conv_experiments import reproduce
 from conv_experiments.cli.studies import reproduce as command
-from conv_experiments.reproduce import classics_table, studies, write_reproduction
+from conv_experiments.reproduce import studies, verdict_table, write_reproduction
 from conv_experiments.reproduce.verdicts import Verdict
 
 HOLDS, FAILS, UNKNOWN = Verdict
@@ -67,7 +67,7 @@ def verdicts(tmp_path, folder_at, run):
             results = [replace(usual, **shared, **each, t90=each.get("time")) for each in made]
             folder = folders.setdefault(part, folder_at(tmp_path / part))
             folder.add_cell(replace(cell, planned=count), spoil(results))
-        return {row["Question"]: row["Verdict"] for row in classics_table(tmp_path).rows}
+        return {row["Question"]: row["Verdict"] for row in verdict_table("classics", tmp_path).rows}
 
     return fill_and_judge
 
@@ -133,7 +133,7 @@ def test_the_command_prints_the_table_and_resumes(tmp_path, monkeypatch, drawn):
 
     monkeypatch.setattr(reproduce, "studies", tiny_studies)
     first = convzoo("--only", "voter")
-    assert "136.3" in first.stdout and "not run" in first.stdout
+    assert "136.3" in first.stdout and "Naming game" not in first.stdout
     assert "Parts not run" in write_reproduction("classics", tmp_path).read_text("utf-8")
     whole = convzoo()
     assert "3 stored, 0 to play" in whole.stderr and "not run" not in whole.stdout

@@ -20,7 +20,7 @@ from conv_experiments.reproduce import (
     studies,
     write_reproduction,
 )
-from conv_experiments.reproduce.pages import PAPERS, read_parts
+from conv_experiments.reproduce.pages import PAPERS, read_parts, verdict_table
 from conv_experiments.reproduce.verdicts import NoVerdict, Verdict
 from conv_experiments.store import Store, save_results
 from conv_experiments.store.records import Record
@@ -94,7 +94,7 @@ def test_bad_names_and_empty_folders_are_refused(tmp_path):
         studies("jist")
     with pytest.raises(InputError, match="Allowed: sign, table1, variants"):
         studies("gist", only=["table2"])
-    with pytest.raises(InputError, match="holds no part of the gist paper"):
+    with pytest.raises(InputError, match="holds no part of 'gist'"):
         write_reproduction("gist", tmp_path)
 
 
@@ -281,3 +281,12 @@ def test_advice_speeds_up_multiple_q(tmp_path):
     found = speed_up(tmp_path, "lexicon", settings, {"advice": [False, True]})
     assert found["other"] == "multiple-q + advice"
     assert found["speed_up_low"] > 1 and found["log_rank_p"] < 0.05
+
+
+def test_the_terminal_has_only_the_claims_that_were_run(tmp_path, folder_at):
+    folder_at(tmp_path / "variants").add([5] * 6, "unanimity", learner="gist-q").add(
+        [50] * 6, "unanimity"
+    )
+    (row,) = verdict_table("gist", tmp_path).rows
+    assert row["No."] == "11"
+    assert row["Verdict"].startswith("holds in 1 of 1")
