@@ -42,6 +42,12 @@ class Agent(ABC):
     rng: np.random.Generator
     _population: Learner
 
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        if arguments or keywords:
+            name = type(self).__name__
+            raise InputError(f"{name} is one agent: as_learner({name})(env) makes a population")
+        super().__init__()
+
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls.__doc__ = documented(cls.__doc__, parameters.keywords(cls))

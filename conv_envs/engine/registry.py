@@ -29,7 +29,8 @@ def installed_games() -> list[GameSpec]:
 def find_game(name: str) -> GameSpec:
     points = entry_points(group=GROUP, name=name)
     if not points:
-        raise unknown("game", name, game_names())
+        hint = f'. Your own game needs an entry point in the group "{GROUP}"' * (":" in name)
+        raise InputError(f"{unknown('game', name, game_names())}{hint}")
     if len(targets := sorted({point.value for point in points})) > 1:
         raise InputError(f"two packages have a game named {name!r}: {' and '.join(targets)}")
     try:

@@ -140,6 +140,8 @@ def _gist_of(error: NumbaError) -> str:
     cause = re.sub(r"(of type \w+)\(.*", r"\1", cause)
     if cause.startswith("Untyped global name"):
         cause += ". A function that it calls needs @numba.njit"
+    elif cause.endswith("of type uint64"):
+        cause += ". Random bits are a plain number: draw with conv_envs.rng.uniform(bits)"
     place = re.search(r'File "(.*)", line (\d+)', text)
     return f"{cause} ({place[1]}, line {place[2]})" if place else cause
 

@@ -45,7 +45,7 @@ def plain_length(cells: pl.Series) -> int:
         return int(cells.str.len_bytes().sum())
     values = cells.to_numpy()
     powers = range(1, len(str(values.max(initial=0))))
-    return len(values) + sum(np.count_nonzero(values >= 10**power) for power in powers)
+    return len(values) + sum(int(np.count_nonzero(values >= 10**power)) for power in powers)
 
 
 def typed(text: str) -> str | int | float:

@@ -44,6 +44,8 @@ class NetworkFile:
                 sources, targets = sources[weights != 0], targets[weights != 0]
             if missing := np.isnan(weights).sum():
                 notes.append(f"kept {counted(missing, 'edge')} whose weight is missing")
+        chosen = {"weights": asked.weight, "times": asked.time}
+        notes += [f"{what} from {name!r:.40}" for what, name in chosen.items() if name]
         self_loops = len(np.unique(sources[sources == targets]))
         repeats = len(sources) - self_loops - network.n_edges
         ignored = (*listing.ignored, *network.ignored(asked.weight, asked.time))

@@ -63,11 +63,8 @@ class _Games(click.Group):
         return game_names()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        from conv_envs.validation import unknown
         from conv_experiments.cli.run import game_command
 
-        if cmd_name not in self.list_commands(ctx):
-            raise unknown("game", cmd_name, self.list_commands(ctx))
         return game_command(cmd_name)
 
 

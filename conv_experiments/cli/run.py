@@ -7,11 +7,27 @@ from typing import Any, Literal, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from conv_envs.engine.registry import find_game
+from conv_envs.engine.registry import find_game, installed_games
 from conv_envs.engine.settings import GameSettings
 from conv_envs.validation import InputError
 from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, flag, jobs, reuse_runs
 from conv_experiments.planning.options import Options
+
+
+class _GameCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            raise click.UsageError(_about_unknown_flag(error)) from None
+
+
+def _about_unknown_flag(error: click.NoSuchOption) -> str:
+    typed = error.option_name
+    name = typed.lstrip("-").replace("-", "_")
+    if games := [game.name for game in installed_games() if name in game.settings.model_fields]:
+        return f"{flag(name)} is a setting of the {' and the '.join(games)} game"
+    return f"{error.format_message()} A learner's parameter is given as --param {name}=VALUE"
 
 
 def game_command(game: str) -> click.Command:
@@ -20,7 +36,7 @@ def game_command(game: str) -> click.Command:
     hold, threshold = (Options.model_fields[name].default for name in ("hold", "threshold"))
     measures = spec.measures
 
-    @click.command(game, help=spec.summary)
+    @click.command(game, cls=_GameCommand, help=spec.summary)
     @click.option(
         "--learner",
         metavar="NAME",

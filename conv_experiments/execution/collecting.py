@@ -55,6 +55,8 @@ def collect(
     with progress.showing(status), closing(outcomes):
         for batch, outcome in outcomes:
             save(batch.planned.cell, outcome.records, outcome.failures)
+            if not worked:  # start-up says nothing about the pace
+                started = time.monotonic() - outcome.seconds
             worked += outcome.seconds
             tally.failed += len(outcome.failures)
             for failure in outcome.failures:

@@ -167,7 +167,8 @@ class Study:
                     _require_finite(given)
                     trial = Trial.resolve(variant.game, given, inputs, strict=False)
                 except InputError as error:
-                    raise InputError(f"{error}{_place(variant.label, point)}") from None
+                    hint = _grid_hint(str(error), settings | own)
+                    raise InputError(f"{error}{hint}{_place(variant.label, point)}") from None
                 accepted_here |= trial.accepted
                 idle = idle_settings(trial.game, trial.keywords, given)
                 for name in given:
@@ -192,6 +193,12 @@ def _toml_hint(error: str, text: str) -> str:
     lines, place = text.split("\n"), re.search(r"at line (\d+)", error)
     # repr shows what an editor hides, such as a no-break space from a web page.
     return f": {lines[int(place[1]) - 1]!r:.80}" if place else ""
+
+
+def _grid_hint(error: str, fixed: Mapping[str, Any]) -> str:
+    name, _, reason = error.partition(" ")
+    is_axis = isinstance(fixed.get(name), list) and reason.startswith("should be")
+    return ". To try each value, move it to [grid]" if is_axis else ""
 
 
 def _report_idle(needs: Mapping[_Given, str | None], inputs: Inputs) -> None:

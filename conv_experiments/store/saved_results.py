@@ -20,7 +20,7 @@ from conv_experiments.store.writing import Store
 def save_results(
     folder: str | PathLike[str],
     label: str,
-    results: Iterable[Result],
+    results: Result | Iterable[Result],
     settings: Mapping[str, Any] | None = None,
     seeds: Iterable[int] | None = None,
 ) -> Cell:
@@ -30,7 +30,7 @@ def save_results(
     `learner` is the label unless it is among them. Runs of one label and the same settings add up
     over calls, and a run that is saved twice counts once. `seeds` replace the results' own.
     """
-    results = list(results)
+    results = [results] if isinstance(results, Result) else list(results)
     _require_usable(label, results, settings or {})
     known = [result.seed for result in results] if seeds is None else list(map(int, seeds))
     if len(known) != len(results) or any(not 0 <= (seed or 0) < 2**63 for seed in known):

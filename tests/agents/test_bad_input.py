@@ -14,7 +14,7 @@ from baselines.q_learning import QLearning
 from baselines.sra import SRA
 from baselines.voter import Voter
 from baselines.wslps import WinStayLoseShift
-from conv_agents import GistQ, Mixed, MultipleQ, MultipleR, TeacherStudent, train
+from conv_agents import Agent, GistQ, Mixed, MultipleQ, MultipleR, TeacherStudent, train
 from conv_envs import LexiconGameEnv, NetworkCoordinationEnv, lexicon
 
 SMALL = {"n_agents": 6, "mean_degree": 2}
@@ -216,3 +216,11 @@ def test_an_empty_mask_or_a_table_of_nan_is_an_error(kind):
     learner.q[:] = np.nan
     with pytest.raises(ValueError, match="no action to choose"):
         learner.act(showing(seen, gist=np.nan))
+
+
+def test_a_class_for_one_agent_is_no_population():
+    class Mine(Agent):
+        reset = act = learn = policy = lambda self, *given: 0
+
+    with refused("as_learner(Mine)(env)"):
+        Mine(NetworkCoordinationEnv())

@@ -155,6 +155,7 @@ def test_a_class_that_is_sent_again_is_not_compiled_again():
         ("self.epsilon *= 0.9", ["Mine.act", "assign to self.epsilon"]),
         ("return plain(i)", ["Mine.act", "plain", "@numba.njit", "line 4"]),
         ("return seen.gists[0]", ["Mine.act", "'gists' of type Seen ("]),
+        ("return bits.random() < 0.5", ["Mine.act", "uniform(bits)"]),
         ("return best(seen.gist, None, bits)", ["Mine.act", "`needs`"]),
     ],
 )
@@ -169,3 +170,11 @@ def test_a_rule_with_other_arguments_is_refused():
 
     with refused("(self, i, seen, bits)"):
         rule(act)
+
+
+def test_a_method_for_one_agent_needs_the_decorator():
+    with refused("Forgetful.learn", "@rule"):
+
+        class Forgetful(ValueLearner):
+            def learn(self, i, step, bits):
+                pass

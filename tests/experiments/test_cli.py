@@ -311,3 +311,20 @@ main("{RUN} --learner mine:Fresh --runs 2 --jobs 2".split())
     _, notes = process.communicate()
     assert process.returncode == 0, notes
     assert notes.partition("Workers now")[2].count("Compiling") == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("run coordination --temperature 0.2", "--param temperature=VALUE"),
+        ("run coordination --schedule edge", "--schedule is a setting of the pairwise game"),
+        ("run effort:EFFORT", "needs an entry point"),
+    ],
+)
+def test_a_natural_mistake_is_told_the_way(convzoo, line, advice):
+    assert advice in convzoo(line, status=2).stderr
+
+
+def test_a_list_among_the_settings_is_sent_to_the_grid(convzoo, here):
+    write_study(here, 1, n_agents=[50, 100])
+    assert "move it to [grid]" in convzoo("sweep study.toml --out out", status=2).stderr

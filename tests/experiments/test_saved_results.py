@@ -176,3 +176,9 @@ def test_a_network_is_known_by_its_content(here):
     graph.add_edge(0, 3)
     save_results("out", "mine", [trained(0, game(network=graph))])
     assert [cell.planned for cell in load("out").cells] == [1, 2, 1]
+
+
+def test_one_result_needs_no_list(tmp_path):
+    env = NetworkCoordinationEnv(n_agents=30, mean_degree=4)
+    save_results(tmp_path, "mine", train(env, GistQ(env), seed=3, limit=20, hold=2))
+    assert load(tmp_path).runs["seed"].to_list() == [3]

@@ -1,6 +1,7 @@
 """Weights and times from the column or edge attribute that the user names."""
 
 import json
+import re
 from datetime import datetime
 
 import networkx as nx
@@ -76,7 +77,7 @@ def test_edge_attributes(read):
     networks = [read(text, **asked).network for text in texts]
     for network in [*networks, Network.from_networkx(graph, **asked)]:
         assert (network.weights.tolist(), network.contacts.times.tolist()) == ([3, 1], [5, 4])
-        assert "ignored w" not in network.report and "times" not in network.report
+        assert not re.search("ignored[^;]*(weights|times)", network.report)
 
 
 @pytest.mark.parametrize(
@@ -145,3 +146,10 @@ def test_the_command(read):
     options = ["--weight", "3", "--time-column", "4", "--json"]
     summary = json.loads(CliRunner().invoke(network_command, [str(path), *options]).stdout)
     assert (summary["edges"], summary["ignored"]) == (1, ["direction"])
+
+
+def test_the_report_says_what_was_asked_for(read):
+    text = "source,target,time,count\na,b,1,2\nb,c,2,5\n"
+    assert "weights from 'count'" in read(text, weight="count").describe()
+    assert "times from 'time'" in read(text, time_column="time").describe()
+    assert " from '" not in read(text).describe()
