@@ -155,21 +155,26 @@ class Network:
         return [name for name in self.unused if asked[name] is None]
 
     def describe_size(self) -> str:
+        """Such as "34 nodes and 78 edges"."""
         return f"{counted(self.n_agents, 'node')} and {counted(self.n_edges, 'edge')}"
 
     @property
     def n_agents(self) -> int:
+        """Isolated ones count too."""
         return len(self.degree)
 
     @cached_property
     def n_edges(self) -> int:
+        """Each counts once, and not once for each end."""
         return int(self.offsets[-1]) // 2
 
     @cached_property
     def is_complete(self) -> bool:
+        """Whether everybody is everybody's neighbour."""
         return 2 * self.n_edges == self.n_agents * (self.n_agents - 1)
 
     def neighbours_of(self, agent: int) -> np.ndarray:
+        """Their numbers, in rising order."""
         return self.neighbours[self.offsets[agent] : self.offsets[agent + 1]]
 
     def edges(self) -> np.ndarray:

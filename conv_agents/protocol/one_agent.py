@@ -57,7 +57,8 @@ class Agent(ABC):
         """A run begins: make the tables."""
 
     @abstractmethod
-    def act(self, observation: Observation) -> int: ...
+    def act(self, observation: Observation) -> int:
+        """Its next action, which may explore."""
 
     @abstractmethod
     def learn(

@@ -39,6 +39,7 @@ class Animation:
         self._seen += 1
 
     def save(self, path: str | Path) -> None:
+        """Write the GIF."""
         if not self._frames:
             raise InputError("nothing to save: pass the animation to train() as watch= first")
         picture, palette, images = Picture(self._core.starting_network), _gif_palette(), []

@@ -92,6 +92,7 @@ class GameEnv(ParallelEnv):
     # The per-agent objects are made on first use: the array route never needs them.
     @cached_property
     def possible_agents(self) -> list[str]:
+        """`agent_0`, `agent_1` and so on, in the order of the rows of every array."""
         return [f"agent_{number}" for number in range(self.core.n_agents)]
 
     @cached_property
@@ -108,6 +109,7 @@ class GameEnv(ParallelEnv):
 
     @property
     def agents(self) -> list[str]:
+        """All of them while a run is in progress, and otherwise none."""
         return self._live_agents if self._running else []
 
     @property
@@ -132,10 +134,12 @@ class GameEnv(ParallelEnv):
         return spaces.Dict({"observation": flat, "action_mask": mask})
 
     def observation_space(self, agent: str) -> spaces.Space:
+        """The same for every agent: a flat `Box`, or a `Dict` with `masks="observation"`."""
         self._number(agent)
         return self._observation_space
 
     def action_space(self, agent: str) -> spaces.Space:
+        """`Discrete`, over the actions or the words."""
         # One for each agent, since a space holds the generator that samples it.
         if agent not in self._action_spaces:
             self._number(agent)
@@ -144,14 +148,17 @@ class GameEnv(ParallelEnv):
 
     @cached_property
     def observation_spaces(self) -> dict[str, spaces.Space]:
+        """`observation_space` by agent."""
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @cached_property
     def action_spaces(self) -> dict[str, spaces.Space]:
+        """`action_space` by agent."""
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
     @cached_property
     def state_space(self) -> spaces.Box:
+        """The space of `state()`."""
         require_memory(10 * self.core.state_size, f"the state of n_agents={self.core.n_agents}")
         return spaces.Box(0, 1, (self.core.state_size,), np.float32)
 
@@ -211,6 +218,7 @@ class GameEnv(ParallelEnv):
         return partial(Batch, self.core, self.max_cycles)
 
     def state(self) -> np.ndarray:
+        """For a central critic: every agent's concept and conventions, one-hot and flat."""
         return self.core.state()
 
     def render(self, mode: str | None = None) -> np.ndarray | str | None:
@@ -219,6 +227,7 @@ class GameEnv(ParallelEnv):
         return self._renderer.render(self.render_mode or mode or "ansi")
 
     def close(self) -> None:
+        """Close the window, if `render` has opened one."""
         self._renderer.close()
 
     def require_running(self, call: str) -> None:
