@@ -10,7 +10,6 @@ import polars as pl
 
 from conv_envs.engine.metrics import THRESHOLD
 from conv_envs.validation import InputError
-from conv_experiments.report import wording
 from conv_experiments.report.cautions import cautions
 from conv_experiments.report.document import Document, Section, Table, write_csv, write_document
 from conv_experiments.report.kinds import Kind
@@ -157,12 +156,10 @@ def _method(paper: str, parts: Parts) -> Section:
             "Agents": _span(sample.cell.settings["n_agents"] for sample in samples),
             f"Limit ({samples[0].unit})": _span(sample.limit for sample in samples),
             "Rules version": _span(sample.cell.identity["rules"] for sample in samples),
-            "Core-seconds": wording.number(float(samples[0].results.runs["seconds"].sum())),
         }
         for name, samples in started.items()
     ]
-    note = "Core-seconds add up the clock time that each run spent playing, without start-up."
-    table = Table("What was run", rows, note, text_columns=2)
+    table = Table("What was run", rows, text_columns=2)
     made_by = f"Made by convzoo reproduce {paper}. Brackets hold 95% intervals."
     if paper == "classics":
         return Section("Method", [made_by], [table])
