@@ -96,26 +96,27 @@ class ActionRules(Rules):
 
     def _count_afresh(self) -> None:
         agreeing = np.empty(self.n_agents, np.int32)
-        self._count(agreeing)
+        # In a smaller type, more of the actions stay in the cache for the neighbours to read.
+        self._count(self.actions.astype(np.min_scalar_type(self.n_actions - 1)), agreeing)
         self._agreeing_edges = int(agreeing.sum()) // 2
 
     @per_agent(checked=False)
-    def _count(self, i: int, agreeing: np.ndarray) -> None:
+    def _count(self, i: int, actions: np.ndarray, agreeing: np.ndarray) -> None:
         counts = self.neighbour_action_counts[i]
         around = self.neighbours[self.offsets[i] : self.offsets[i + 1]]
         if len(counts) <= 4 and len(around) < 2**16:
             # Four counts in one register, since adding to memory waits for each random read.
             packed = 0
             for j in around:
-                packed += 1 << 16 * self.actions[index(j)]
+                packed += 1 << 16 * index(actions[index(j)])
             for action in range(len(counts)):
                 counts[action] = packed >> 16 * action & 0xFFFF
         else:
             for action in range(len(counts)):
                 counts[action] = 0
             for j in around:
-                counts[index(self.actions[index(j)])] += 1
-        agreeing[i] = counts[self.actions[i]]
+                counts[index(actions[index(j)])] += 1
+        agreeing[i] = counts[index(actions[i])]
 
     @per_agent(checked=False)
     def _share_out(self, i: int, gist: np.ndarray) -> None:

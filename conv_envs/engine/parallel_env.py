@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial, wraps
 from itertools import repeat
 from operator import itemgetter
@@ -182,7 +182,7 @@ class GameEnv(ParallelEnv):
         self._truncated = self.core.rules if truncated else None
         return (
             observations,
-            dict(zip(agents, rewards.tolist(), strict=True)),
+            self._keyed(rewards.tolist()),
             self._never.copy(),
             dict.fromkeys(agents, True) if truncated else self._never.copy(),
             infos,
@@ -288,7 +288,12 @@ class GameEnv(ParallelEnv):
                 {"observation": row, "action_mask": mask}
                 for row, mask in zip(observations, seen.mask.copy(), strict=True)
             ]
-        return dict(zip(agents, observations, strict=True)), dict(zip(agents, infos, strict=True))
+        return self._keyed(observations), self._keyed(infos)
+
+    def _keyed(self, values: Iterable[Any]) -> ByAgent:
+        by_agent: ByAgent = self._never.copy()  # it has its keys, so it never has to grow
+        by_agent.update(zip(self.possible_agents, values, strict=True))
+        return by_agent
 
     def _require_observation_memory(self) -> None:
         core = self.core

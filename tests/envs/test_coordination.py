@@ -125,3 +125,11 @@ def test_any_networkx_graph_will_do_and_is_left_alone():
     assert rewards == [0, 1, -1]
     assert seen.gist[2].tolist() == [1, 0]
     assert nx.utils.graphs_equal(graph, original)
+
+
+@pytest.mark.parametrize("n_actions", [4, 256, 257])
+def test_the_gist_shows_the_last_action_however_many_there_are(n_actions):
+    env = NetworkCoordinationEnv(n_agents=30, n_actions=n_actions, observe="gist")
+    env.core.reset(0)
+    seen, _ = env.core.step(np.full(30, n_actions - 1))
+    assert (seen.gist[:, -1] == 1).all()
