@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from pettingzoo import ParallelEnv
@@ -15,6 +16,10 @@ from conv_agents.protocol.learner import Learner
 from conv_agents.training.loop import train
 from conv_envs.rng import check_seed
 from conv_envs.validation import InputError, counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +46,25 @@ class CrossPlay:
             rows.append([name, *(f"{each:.2f}" for each in efficacies)])
         return "\n".join("  ".join(text.rjust(width) for text in row) for row in rows)
 
-    def plot(self, path: str | Path) -> None:
-        """Save a heat map. Each square has the mean, and below it the range over the seeds."""
-        from matplotlib.figure import Figure
+    def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw a heat map. Each square has the mean, and below it the range over the seeds.
 
-        count = len(self.names)
-        figure = Figure((2.6 + 0.9 * count, 1.6 + 0.9 * count), dpi=150, layout="constrained")
-        axes = figure.subplots()
+        Args:
+            path: a file to write. Without it, the figure is shown as pyplot's are.
+            ax: Matplotlib axes to draw on.
+
+        Returns:
+            The figure.
+        """
+        from conv_envs.rendering.figure import new_figure
+
+        count, axes = len(self.names), ax
+        if axes is None:
+            figure = new_figure(shown=path is None)
+            figure.set(
+                size_inches=(2.6 + 0.9 * count, 1.6 + 0.9 * count), layout_engine="constrained"
+            )
+            axes = figure.subplots()
         image = axes.imshow(self.efficacy, cmap="viridis", vmin=0, vmax=1)
         for (row, column), mean in np.ndenumerate(self.efficacy):
             runs = self.by_seed[row, column]
@@ -59,8 +76,11 @@ class CrossPlay:
         axes.set_xticks(range(count), self.names, rotation=30, ha="right", parse_math=False)
         axes.set_yticks(range(count), self.names, parse_math=False)
         axes.set_title(f"Cross-play, {counted(len(self.seeds), 'run')} each")
-        figure.colorbar(image, label="Efficacy")
-        figure.savefig(path)
+        axes.figure.colorbar(image, label="Efficacy")
+        figure = cast("Figure", axes.figure.figure)
+        if path is not None:
+            figure.savefig(path)
+        return figure
 
 
 def cross_play(

@@ -4,6 +4,6 @@ from .analysis.summary import compare as compare
 from .analysis.summary import summarise as summarise
 from .analysis.trends import scaling_exponent as scaling_exponent
 from .analysis.trends import tipping_point as tipping_point
-from .figures.curves import plot_runs as plot_runs
+from .figures.runs import plot_runs as plot_runs
 from .figures.values import plot_value as plot_value
 from .pages.writing import write_report as write_report

@@ -12,7 +12,7 @@ from conv_agents.training.result import History
 from conv_experiments import load, statistics
 from conv_experiments.report import plot_runs, summarise, write_report
 from conv_experiments.report.analysis.histories import for_curves
-from conv_experiments.report.figures import curves
+from conv_experiments.report.figures import drawing
 
 FOUND = [1.0, 2, 4, 8, 16, 32]
 
@@ -65,7 +65,7 @@ def test_all_stag_and_all_hare_give_different_figures(folder, run, drawn, monkey
     write_report(folder.path)
     ends = [{x.label: x.y[-1] for x in panel.lines} for panel in drawn["coordination-shares"]]
     assert ends == [{"action 0": 1, "action 1": 0}, {"action 0": 0, "action 1": 1}]
-    monkeypatch.setattr(curves, "draw", lambda panels, *_: drawn.update(plot=panels))
+    monkeypatch.setattr(drawing, "draw", lambda panels, *_: drawn.update(plot=panels))
     plot_runs([settled_on(1, run)], folder.path / "plot.png")
     assert {line.label: line.y[-1] for line in drawn["plot"][2].lines} == ends[1]
 

@@ -4,32 +4,17 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
-from conv_agents.training.result import History, Result
-from conv_envs.validation import InputError, counted
+from conv_agents.training.result import History
 from conv_experiments import statistics
-from conv_experiments.files import write_error
-from conv_experiments.naming import SHARED, measured_text
-from conv_experiments.planning.outline import outline_by_name
 from conv_experiments.report.analysis.kinds import Kind
-from conv_experiments.report.figures.drawing import (
-    Line,
-    Panel,
-    checked_path,
-    draw,
-    one_font_note,
-    spans_decades,
-    thinned_times,
-)
+from conv_experiments.report.figures.drawing import Line, Panel, spans_decades, thinned_times
 from conv_experiments.statistics import Times
 
 MEASURES = ("adoption", "efficacy")
 ACTIONS_DRAWN = 10  # the most played ones
-MAX_LOGS = 10  # that `plot_runs` draws
 STEEP = 1 / 30  # a rise within this share of a linear time axis would look like a wall
 BAND_NOTE = f"From {statistics.MIN_RUNS} runs it has a 95% band."
 CURVE_NOTE = (
@@ -117,83 +102,6 @@ def _rises_early(lines: Sequence[Line]) -> bool:
 def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel]:
     """Return a panel of adoption and one of efficacy, with a line for each entry of `lines`."""
     return [time_panel(name, [each[name] for each in lines], "", unit) for name in MEASURES]
-
-
-@one_font_note()
-def plot_runs(results: Sequence[Result], path: str | PathLike[str], title: str = "") -> Path:
-    """Draw adoption and efficacy over time for runs of one setting.
-
-    Below them come the actions' shares, and the first ten series that were recorded or logged. Runs
-    get separate lines if they were measured differently, were resumed, come from `evaluate`, or
-    agreed at the start.
-
-    Args:
-        results: the runs, all of one game.
-        path: the file to write, whose suffix gives the format.
-        title: goes above the panels.
-
-    Returns:
-        The path of the file.
-    """
-    file = checked_path(path)
-    if len({result.game for result in results}) > 1:
-        raise InputError("results should all come from one game, whose unit of time they share")
-    groups: dict[tuple[Kind, bool], list[Result]] = {}
-    for result in results:
-        if len(result.history.time):
-            kind = Kind(
-                outline_by_name(result.game, result.measured_on),
-                result.measured_on,
-                bool(result.evaluated),
-                bool(result.resumed),
-                result.threshold,
-                target=result.target,
-            )
-            groups.setdefault((kind, bool(result.agreed_at_start)), []).append(result)
-    if not groups:
-        raise InputError("there is nothing to plot: results should hold a run with a history")
-    lines = [
-        mean_lines(_label(runs, *group), (run.history for run in runs))
-        for group, runs in groups.items()
-    ]
-    unit = next(iter(groups))[0].unit
-    panels, recorded, logged = measure_panels(lines, unit), [], []
-    for means, ((kind, _), runs) in zip(lines, groups.items(), strict=True):
-        label, histories = means["adoption"].label, [run.history for run in runs]
-        panels += share_panels(histories, label if lines[1:] else "", kind)
-        recorded.append(log_lines(label, histories, RECORDED))
-        logged.append(log_lines(label, histories))
-    own = log_panels(recorded, "Median over runs", unit, "{}")
-    panels += (own + log_panels(logged, "Median over runs", unit))[:MAX_LOGS]
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        draw(panels, 2, [file], title)
-    except OSError as error:
-        raise write_error(f"write the plot {file}", error) from None
-    return file
-
-
-def _label(runs: Sequence[Result], kind: Kind, agreed_at_start: bool) -> str:
-    label = "1 run" if len(runs) == 1 else f"mean of {len(runs):,} runs"
-    if agreed_at_start:
-        label += " that agreed at the start"
-    if len(runs) >= statistics.MIN_RUNS:
-        label += ", with its 95% band"
-    shares = [run.measured_share for run in runs if run.measured_share is not None]
-    remarks = [kind.qualifier, measured_text(float(np.mean(shares))) if shares else ""]
-    remarks.append(SHARED if any(run.shares_a_policy for run in runs) else "")
-    if len({run.history.time[-1] for run in runs}) > 1:
-        remarks.append("stopped runs keep their last value (dashed once half have)")
-    if hidden := sum(bool(run.hidden_by_exploration) for run in runs):
-        remarks.append(
-            f"exploration alone kept {counted(hidden, 'run')} below {kind.goal}: "
-            'try adoption="policy"'
-        )
-    if contradicted := sum(bool(run.contradicted_by_play) for run in runs):
-        remarks.append(f"play didn't follow the policies in {counted(contradicted, 'run')}")
-    if below := sum(bool(run.won_below_threshold) for run in runs):
-        remarks.append(f"committed agents won {counted(below, 'run')} below {kind.goal}")
-    return "; ".join(filter(None, [label, *remarks]))
 
 
 def log_lines(label: str, histories: Sequence[History], series: Series = LOGS) -> dict[str, Line]:

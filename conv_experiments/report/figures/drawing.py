@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import matplotlib
 import numpy as np
@@ -18,7 +18,6 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import TightLayoutEngine
@@ -26,7 +25,9 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
-from conv_envs.validation import unknown
+from conv_envs.rendering.figure import new_figure
+from conv_envs.validation import InputError, unknown
+from conv_experiments.files import write_error
 from conv_experiments.report.wrapping import wrap
 from conv_experiments.statistics import Estimate
 
@@ -42,10 +43,8 @@ MAX_POINTS = 1000  # of one curve
 MAX_TEXT_LINES = 12  # of one title or label
 TEXT_LINE = 0.15  # inches
 SLANT = 55  # degrees, for names along an axis that have no room to stand upright
-STYLE: Any = {
-    "text.parse_math": False,  # a label with $ in it stays text
-    "text.usetex": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}  # a label with $ stays text
+STYLE: Any = PLAIN_TEXT | {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "font.size": 9,
@@ -58,8 +57,6 @@ STYLE: Any = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
-    "figure.dpi": 200,  # text is measured as it will be saved
-    "savefig.dpi": 200,
 }
 
 
@@ -133,8 +130,8 @@ def one_font_note() -> Iterator[None]:
         )
 
 
-def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: str = "") -> None:
-    """Draw a grid of panels over one legend, and save it under each of `paths`."""
+def draw(panels: Sequence[Panel], columns: int, paths: Sequence[Path], title: str = "") -> Figure:
+    """Draw a grid of panels over one legend, and save it under each of `paths`, or else show it."""
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
     width = {1: 5.2, 2: 7.6}.get(columns, 3.1 * columns)
@@ -142,8 +139,8 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
     room = width / columns - 0.8  # inches across one panel, less its y axis
     styles = _styles(panels)
     kinds = {panel.y_label for panel in panels}
+    figure = new_figure(shown=not paths)
     with matplotlib.rc_context(STYLE):
-        figure = FigureCanvasAgg(Figure()).figure
         first_of_kind: dict[str, Axes] = {}
         for place, panel in enumerate(panels):
             shared = first_of_kind.get(panel.y_label)
@@ -158,7 +155,7 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
         for axes, panel in zip(figure.axes, panels, strict=True):
             if panel.marked:
                 _mark(axes, panel.marked)
-        names = _name_categories(figure, panels[0].categories, room)
+        names = _name_categories(figure.axes, panels[0].categories, room)
         texts = max((axes.get_title() + axes.get_xlabel()).count("\n") for axes in figure.axes)
         heading = wrapped(title, 0.85 * width)
         if heading:
@@ -173,15 +170,51 @@ def draw(panels: Sequence[Panel], columns: int, paths: Iterable[Path], title: st
         )
         for path in paths:
             figure.savefig(path)
+    return figure
 
 
-def checked_path(path: str | PathLike[str]) -> Path:
-    """Return the path of a figure to write, or raise an `InputError` if its suffix is no format."""
-    file = Path(path)
+def draw_on(axes: Axes, panel: Panel) -> None:
+    """Draw one panel with its legend on a user's axes, in colours that those don't have yet."""
+    room = axes.bbox.width / axes.figure.dpi
+    styles = _styles([panel], first=len(axes.get_legend_handles_labels()[0]))
+    with matplotlib.rc_context(PLAIN_TEXT):
+        _draw_panel(axes, replace(panel, title=panel.title or axes.get_title()), styles, room)
+        _set_scales(axes, [panel], room)
+        _name_categories([axes], panel.categories, room)
+        for label, style in styles.items():
+            axes.add_line(Line2D([], [], label=wrapped(label, 0.8 * room), **style))
+        if any(styles):
+            axes.legend(fontsize="small", frameon=False)
+
+
+def figure_of(axes: Axes, panels: int, paths: Sequence[Path], fill: Callable[[], None]) -> Figure:
+    """Have `fill` draw on a user's axes, if it has one panel, and save and return their figure."""
+    if panels > 1:
+        raise InputError(f"ax has room for one panel, and this figure has {panels}")
+    fill()
+    figure = cast(Figure, axes.figure.figure)  # the whole one, if the axes lie in a subfigure
+    for path in paths:
+        figure.savefig(path)
+    return figure
+
+
+@contextmanager
+def writing_to(path: str | PathLike[str] | None) -> Iterator[list[Path]]:
+    """Give the files in which to save a user's figure: `path`, or none.
+
+    A suffix that names no format is refused, and a failed write is put in words.
+    """
+    files = [] if path is None else [Path(path)]
     formats = set(FigureCanvasBase.get_supported_filetypes()) - {"pgf"}  # that one runs LaTeX
-    if file.suffix[1:].lower() not in formats:
-        raise unknown("plot format", file.suffix, (f".{name}" for name in formats))
-    return file
+    try:
+        for file in files:
+            if file.suffix[1:].lower() not in formats:
+                raise unknown("plot format", file.suffix, (f".{name}" for name in formats))
+            file.parent.mkdir(parents=True, exist_ok=True)
+        with one_font_note():
+            yield files
+    except OSError as error:
+        raise write_error(f"write the plot {path}", error) from None
 
 
 def save(panels: Sequence[Panel], columns: int, stem: Path, caption: str) -> SavedFigure:
@@ -204,12 +237,12 @@ def wrapped(text: str, inches: float) -> str:
     return "\n".join(lines)
 
 
-def _styles(panels: Sequence[Panel]) -> dict[str, dict[str, Any]]:
+def _styles(panels: Sequence[Panel], first: int = 0) -> dict[str, dict[str, Any]]:
     """The colour, marker and line style of each label."""
     lines = [line for panel in panels for line in panel.lines]
     measured = {line.label for line in lines if not line.reference}
     styles: dict[str, dict[str, Any]] = {}
-    for number, label in enumerate(dict.fromkeys(line.label for line in lines)):
+    for number, label in enumerate(dict.fromkeys(line.label for line in lines), first):
         styles[label] = {"color": COLOURS[number % len(COLOURS)]}
         if label not in measured:
             styles[label]["linestyle"] = ":"
@@ -231,7 +264,7 @@ def _add_legend(figure: Figure, styles: dict[str, dict[str, Any]], width: float)
     return legend.get_window_extent().height / figure.dpi + 0.05
 
 
-def _name_categories(figure: Figure, names: Sequence[str], room: float) -> float:
+def _name_categories(all_axes: Sequence[Axes], names: Sequence[str], room: float) -> float:
     """Put the names along each x axis, and give the height that they add, in inches."""
     if not names:
         return 0
@@ -250,7 +283,7 @@ def _name_categories(figure: Figure, names: Sequence[str], room: float) -> float
         height = max(text_inches(line) for text in texts for line in text.split("\n"))
         slant = SLANT if height < 2 else 90  # a longer name would jut out far to the left
         style = {"rotation": slant, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-    for axes in figure.axes:
+    for axes in all_axes:
         axes.set_xticks(range(len(names)), texts, **style)
         axes.set_xlim(-0.5, len(names) - 0.5)
     return height
@@ -295,7 +328,7 @@ def _set_scales(axes: Axes, alike: Sequence[Panel], room: float) -> None:
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
         axis.set_minor_locator(ticker.NullLocator())
     if panel.kind != "points":
-        axes.set_xlim(x[0], max(x[-1], x[0] + 1))
+        axes.set_xlim(axes.dataLim.x0, max(axes.dataLim.x1, x[0] + 1))
     elif _ticks_fit(axes, x, room):
         axes.set_xticks(x)
     elif not log_x:

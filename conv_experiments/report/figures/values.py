@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from conv_envs.validation import InputError, unknown
-from conv_experiments.files import write_error
 from conv_experiments.means import in_words
 from conv_experiments.report import wording
 from conv_experiments.report.analysis.frames import Source, samples_in
@@ -47,18 +49,29 @@ class ValueFigure(NamedTuple):
     content: list[drawing.Panel] | HeatFigure
     caption: str
 
-    def draw(self, paths: Sequence[Path]) -> None:
-        """Save it under each of `paths`."""
-        if isinstance(self.content, HeatFigure):
-            heat_maps.draw_heat(self.content, plots.columns_for(len(self.content.maps)), paths)
-        else:
-            drawing.draw(self.content, plots.columns_for(len(self.content)), paths)
+    def draw(self, paths: Sequence[Path]) -> Figure:
+        """Draw it, and save it under each of `paths`, or else show it."""
+        if isinstance(content := self.content, HeatFigure):
+            return heat_maps.draw_heat(content, plots.columns_for(len(content.maps)), paths)
+        return drawing.draw(content, plots.columns_for(len(content)), paths)
+
+    def draw_on(self, axes: Axes, paths: Sequence[Path]) -> Figure:
+        """Draw it on a user's axes, and save their figure under each of `paths`."""
+        if isinstance(content := self.content, HeatFigure):
+            fill = partial(heat_maps.draw_heat_on, axes, content)
+            return drawing.figure_of(axes, len(content.maps), paths, fill)
+        fill = partial(drawing.draw_on, axes, content[0])
+        return drawing.figure_of(axes, len(content), paths, fill)
 
 
-@drawing.one_font_note()
 def plot_value(
-    results: Source, value: str, path: str | PathLike[str], against: str | Sequence[str] = ()
-) -> Path:
+    results: Source,
+    value: str,
+    path: str | PathLike[str] | None = None,
+    against: str | Sequence[str] = (),
+    *,
+    ax: Axes | None = None,
+) -> Figure:
     """Draw a stored value against a study's axes: as curves for one, and as a heat map for two.
 
     Any further axes give more lines or panels. A time is drawn as its censored median.
@@ -66,23 +79,20 @@ def plot_value(
     Args:
         results: a folder of results, or what `load` read from one.
         value: a numeric column of the runs, such as `share_1` or `time`.
-        path: the file to write, whose suffix gives the format.
+        path: a file to write, whose suffix gives the format. Without it, the figure is shown as
+            pyplot's are: in a notebook, or by `plt.show()`.
         against: one axis or two, the horizontal one first. By default, the study's first two.
+        ax: Matplotlib axes to draw on, if the figure has one panel.
 
     Returns:
-        The path of the file.
+        The figure.
     """
-    file = drawing.checked_path(path)
     figure, *others = value_figures(samples_in(results), value, against)
     if others:
         kinds = "; ".join(each.cells[0].kind.title for each in (figure, *others))
         raise InputError(f"these runs can't share a figure ({kinds}): write_report draws each")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        figure.draw([file])
-    except OSError as error:
-        raise write_error(f"write the plot {file}", error) from None
-    return file
+    with drawing.writing_to(path) as files:
+        return figure.draw(files) if ax is None else figure.draw_on(ax, files)
 
 
 def value_figures(

@@ -8,7 +8,7 @@ from PIL import Image
 
 from conv_envs.validation import InputError
 from conv_experiments.report import plot_runs, write_report
-from conv_experiments.report.figures import curves
+from conv_experiments.report.figures import curves, drawing
 from conv_experiments.report.figures.curves import log_lines
 from conv_experiments.statistics import Times
 
@@ -28,7 +28,7 @@ def test_the_converged_share_stops_at_the_limit():
 
 def test_plot_runs_averages_only_runs_of_one_kind(tmp_path, run, monkeypatch):
     panels = []
-    monkeypatch.setattr(curves, "draw", lambda some, *_: panels.extend(some))
+    monkeypatch.setattr(drawing, "draw", lambda some, *_: panels.extend(some))
     others = [{"agreed_at_start": True}, {"evaluated": True}, {"measured_on": "policy"}]
     runs = [run(5), run(5, hidden_by_exploration=True), *(run(5, **each) for each in others)]
     plot_runs(runs, tmp_path / "plot.png")
@@ -42,7 +42,7 @@ def test_plot_runs_averages_only_runs_of_one_kind(tmp_path, run, monkeypatch):
 
 def test_plot_runs_names_contradicted_policies_and_low_wins(tmp_path, run, monkeypatch):
     panels = []
-    monkeypatch.setattr(curves, "draw", lambda some, *_: panels.extend(some))
+    monkeypatch.setattr(drawing, "draw", lambda some, *_: panels.extend(some))
     runs = [run(5, contradicted_by_play=True), run(5, won_below_threshold=True)]
     plot_runs(runs, tmp_path / "plot.png")
     assert panels[0].lines[0].label.split("; ")[1:] == [
@@ -52,7 +52,7 @@ def test_plot_runs_names_contradicted_policies_and_low_wins(tmp_path, run, monke
 
 
 def test_plot_runs_draws_a_title_that_is_not_valid_mathtext(tmp_path, run):
-    path = plot_runs([run(5), run(20)], tmp_path / "new" / "plot.png", r"$\nonsense{$")
+    plot_runs([run(5), run(20)], path := tmp_path / "new" / "plot.png", r"$\nonsense{$")
     pixels = np.asarray(Image.open(path).convert("RGB"))
     assert (pixels == (0x00, 0x72, 0xB2)).all(axis=-1).sum() > 500  # the lines' colour
 
@@ -102,9 +102,9 @@ def test_a_report_draws_the_logs_of_the_learners_that_have_them(folder, logging_
 
 @pytest.mark.filterwarnings("error")
 def test_plot_runs_draws_logs_of_any_name_and_size(tmp_path, logging_run, monkeypatch):
-    panels, draw = [], curves.draw
+    panels, draw = [], drawing.draw
     monkeypatch.setattr(
-        curves, "draw", lambda some, *rest: panels.extend(some) or draw(some, *rest)
+        drawing, "draw", lambda some, *rest: panels.extend(some) or draw(some, *rest)
     )
     logs = {NAME: [1e-9, 1, np.inf], "Adoption": [-np.inf, 0]}
     plot_runs([logging_run(5, **logs), logging_run(9)], tmp_path / "plot.png")

@@ -13,7 +13,7 @@ MIX = "gist-q=0.333333+multiple-q=0.333333+collective=0.333334, committed_share=
 @pytest.mark.parametrize("count", [2, 9])
 def test_every_text_lies_whole_inside_the_figure(tmp_path, monkeypatch, count):
     figures = []
-    monkeypatch.setattr(Figure, "savefig", lambda figure, path: figures.append(figure))
+    monkeypatch.setattr(Figure, "savefig", lambda figure, path, dpi: figures.append(figure))
     x, names = np.arange(count), [f"{MIX} {n}" for n in range(count)]
     lines = [Line(f"{'W' * 90} {name}", x, x + 1, x, x + 2) for name in names[:2]]
     panel = Panel("points", lines, f"{MIX}, {MIX}", MIX, "Time", categories=names)
