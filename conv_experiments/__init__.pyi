@@ -1,3 +1,4 @@
+from . import benchmark as benchmark
 from .execution.sweeps import RunsFailed as RunsFailed
 from .execution.sweeps import sweep as sweep
 from .export import export_agents as export_agents

@@ -43,8 +43,10 @@ def evaluate(
         function: a learner, whose `frozen()` plays, or `function(observations, masks)`. That gets
             float32 (agents, size) and bool (agents, actions), and returns each agent's action
             without exploring. It gets masks only if its second parameter is required or has
-            "mask" in its name. It is called once a round, so it may have a memory: its `reset()`
-            is called as the run begins, and its `forget(agents)` for newcomers, if it has them.
+            "mask" in its name. It is called once a round, so it may have a memory. These
+            methods are called if it has them: `reset()` as the run begins, `forget(agents)` for
+            newcomers, `rewarded(rewards, played)` after each round, and `connected(edge_index)`
+            with each network's edges, as a `Batch` has them.
         seed: as in `train`, like `limit`, `hold`, `threshold`, `play_on`, `adoption`, `target`,
             `burn_in`, `record` and `trackers`.
         tables: published throughout, for a function that reads its neighbours' values.

@@ -45,7 +45,7 @@ class CheckedPolicy:
         )
 
     def tell(self, event: str, *arguments: Any) -> None:
-        """Call the function's method of this name, "reset" or "forget", if it has one."""
+        """Call the function's method of this name, such as "reset", if it has one."""
         if callable(method := getattr(self._function, event, None)):
             method(*arguments)
 
@@ -111,10 +111,19 @@ class FixedPolicy(Learner):
         own: Any = self  # elsewhere these are declared on the class
         own.publishes = None if tables is None else "fixed"
         own.shares_a_policy = getattr(function, "shares_a_policy", None)
+        own.passes_messages = hasattr(function, "connected")
 
     def reset(self, network: Network) -> None:
         super().reset(network)
         self._policy.tell("reset")
+        self.rewired(network)
+
+    def rewired(self, network: Network) -> None:
+        super().rewired(network)
+        if self.passes_messages:
+            edges = np.stack([np.arange(self.n_agents).repeat(network.degree), network.neighbours])
+            own = self.run_context.own  # other learners' agents neither send nor receive
+            self._policy.tell("connected", edges if own is None else edges[:, own[edges].all(0)])
 
     def forget(self, agents: np.ndarray) -> None:
         super().forget(agents)
@@ -124,8 +133,15 @@ class FixedPolicy(Learner):
         flat = self._layout.flatten(observation) if self._wrapper is None else self._wrapper.shown
         return self._policy.actions(flat, observation.mask)
 
-    def learn(self, *experience: Any, **named: Any) -> None:
-        """Learn nothing."""
+    def learn(
+        self,
+        observation: Observation,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        next_observation: Observation,
+    ) -> None:
+        """Learn nothing. A function with a memory may note its rewards."""
+        self._policy.tell("rewarded", rewards.copy(), next_observation.played.copy())
 
     def table(self) -> np.ndarray:
         return np.asarray(self._tables)

@@ -36,9 +36,9 @@ class Batch:
         self.game, self.settings, self.layout = like.game, like.settings, like.layout
         self.n_agents, self._source = like.n_agents, like.source
         self.n_concepts, self.n_actions = self.settings.shape
-        together = World(self.game, self.settings, self._source, self.n_worlds)
+        together = type(like)(self.game, self.settings, self._source, self.n_worlds)
         self.is_union = self.game.plays_unions and not self.settings.keeps_worlds_apart
-        self.cores = [together] if self.is_union else self._one_by_one()
+        self.cores = [together] if self.is_union else self._one_by_one(type(like))
         self._rng: np.random.Generator | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -46,8 +46,8 @@ class Batch:
             require_not_a_setting(self.settings, name, value)
         super().__setattr__(name, value)
 
-    def _one_by_one(self) -> list[World]:
-        return [World(self.game, self.settings, self._source) for _ in range(self.n_worlds)]
+    def _one_by_one(self, kind: type[World]) -> list[World]:
+        return [kind(self.game, self.settings, self._source) for _ in range(self.n_worlds)]
 
     def reset(self, seed: Seed = None) -> Observation:
         """Begin a run in every world, on a new network unless the network was given.
@@ -64,7 +64,7 @@ class Batch:
         self.networks = [self._source.draw(each) for each in seeds]
         self._edge_index: np.ndarray | None = None
         networks = [Union(self.networks)] if self.is_union else self.networks
-        return self._joined(list(map(World.reset, self.cores, seeds, networks)))
+        return self._joined(list(map(type(self.cores[0]).reset, self.cores, seeds, networks)))
 
     def step(self, actions: ArrayLike) -> tuple[Observation, np.ndarray]:
         """Play one round.

@@ -1,0 +1,44 @@
+"""The score of one run, which is near 0 for random play and at most 1."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from conv_experiments.benchmark.task import BenchmarkTask
+
+OUTCOME_COLUMNS: dict[str, type] = {
+    "time": int,
+    "efficacy": float,
+    "flipping": bool,
+    "score": float,
+}
+
+
+def outcome_of(task: BenchmarkTask, run: Mapping[str, Any], is_shared: bool) -> dict[str, Any]:
+    """Return a run's `OUTCOME_COLUMNS`.
+
+    Args:
+        task: the task that was played.
+        run: its values, by their names in `Results.runs`.
+        is_shared: whether its agents shared a policy, or were trained together. Under common labels
+            they may then have a convention built in, and get no score.
+    """
+    is_fair = task.settings.labels == "private" or not is_shared
+    return {
+        "time": run["time"],
+        "efficacy": run["efficacy"],
+        "flipping": is_flipping(run),
+        "score": time_score(run["time"], task.limit) if is_fair else None,
+    }
+
+
+def time_score(time: int | None, limit: int) -> float:
+    """Return 1 for a convention at once, and 0 for none. Each doubling of time costs the same."""
+    return 0.0 if time is None else 1 - math.log1p(time) / math.log1p(limit)
+
+
+def is_flipping(run: Mapping[str, Any]) -> bool:
+    """Return whether the agents ended in unison, and yet no choice of theirs had ever lasted."""
+    in_unison = run["adoption"] >= run["threshold"] and run["efficacy"] >= run["threshold"] ** 2
+    had_convention = run["switches"] is not None or run["agreed_at_start"]
+    return in_unison and not had_convention and not run["barred"]
