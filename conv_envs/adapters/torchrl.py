@@ -10,21 +10,30 @@ from torchrl.envs import EnvBase
 
 from conv_envs.adapters.episodes import Episodes, Shown
 from conv_envs.rng import Seed, check_seed
-from conv_envs.validation import InputError
+from conv_envs.validation import Checked, Count, InputError, check
 
 ACTION = "agent", "action"
+
+
+class _Room(Checked):
+    max_edges: Count | None
 
 
 class BatchEnv(EnvBase):
     """Plays a batch as a TorchRL environment, with the keys of its `PettingZooWrapper`.
 
-    The worlds are the batch dimension.
+    The worlds are the batch dimension. Under "agent" are `observation`, `action_mask`, `action`,
+    `reward`, `info` and the flags `done`, `truncated` and `terminated`, which are also at the
+    root. `batch` is the batch that is played.
 
     Args:
         env: a game, or a batch.
         n_worlds: how many worlds of a game to play; by default one.
-        seed: for the first reset.
+        seed: for the first reset. Later, `set_seed` seeds the next one.
         return_state: add a "state", for a central critic.
+        max_edges: add an "edge_index" of (worlds, 2, max_edges), so that stored steps keep their
+            networks. It has both directions of each edge, numbers agents within their world, and
+            is padded with -1. `joined_edge_index` prepares it for a graph network.
         device: where the tensors go. The games run on the CPU.
     """
 
@@ -35,14 +44,25 @@ class BatchEnv(EnvBase):
         *,
         seed: Seed = None,
         return_state: bool = False,
+        max_edges: int | None = None,
         device: torch.device | str = "cpu",
     ) -> None:
+        max_edges = check(_Room, {"max_edges": max_edges}).max_edges
         episodes = Episodes(env, n_worlds)
         super().__init__(device=torch.device(device), batch_size=torch.Size(episodes.shape[:1]))
         self._episodes, self.batch, self._return_state = episodes, episodes.batch, return_state
+        self._max_edges = max_edges
         self.group_map = {"agent": [f"agent_{i}" for i in range(self.batch.n_agents)]}
         self._make_specs(episodes.reset(seed, None))
         self._set_seed(seed)
+
+    @property
+    def edge_index(self) -> torch.Tensor:
+        """Both directions of every edge of the worlds as they are now: int64 (2, edges).
+
+        Agent i of world w is `w * n_agents + i`, as PyTorch Geometric numbers a batch of graphs.
+        """
+        return torch.tensor(self.batch.edge_index, device=self.device)
 
     def _make_specs(self, shown: Shown) -> None:
         worlds, agents = self.batch_size, torch.Size(self._episodes.shape)
@@ -69,6 +89,9 @@ class BatchEnv(EnvBase):
         )
         if self._return_state:
             observed["state"] = Bounded(0, 1, self.batch.state().shape)
+        if self._max_edges is not None:
+            shape = self._edges_by_world(self._max_edges).shape
+            observed["edge_index"] = Bounded(-1, agents[1] - 1, shape, dtype=torch.int64)
         self.full_observation_spec = observed
         self.full_action_spec = for_agents(action=Categorical(self.batch.n_actions, agents))
         self.full_reward_spec = for_agents(reward=Unbounded(torch.Size([*agents, 1])))
@@ -90,7 +113,7 @@ class BatchEnv(EnvBase):
 
     def _as_tensordict(self, shown: Shown, **more: torch.Tensor) -> TensorDictBase:
         mask = self._tensor(shown.masks != 0)
-        self.full_action_spec[ACTION].update_mask(mask.clone())  # so that random actions obey it
+        self.full_action_spec[ACTION].update_mask(mask.clone())  # for `rand_action`
         by_agent = {
             "observation": self._tensor(shown.observations),
             "action_mask": mask,
@@ -102,7 +125,22 @@ class BatchEnv(EnvBase):
         by_world["agent"] = TensorDict(by_agent, self._episodes.shape, self.device)
         if self._return_state:
             by_world["state"] = self._tensor(self.batch.state())
+        if self._max_edges is not None:
+            by_world["edge_index"] = self._tensor(self._edges_by_world(self._max_edges))
         return TensorDict(by_world, self.batch_size, self.device)
+
+    def _edges_by_world(self, room: int) -> np.ndarray:
+        edges, (n_worlds, n_agents) = self.batch.edge_index, self._episodes.shape
+        worlds = np.split(edges, edges[0].searchsorted(n_agents * np.arange(1, n_worlds)), axis=1)
+        if (most := max(own.shape[1] for own in worlds)) > room:
+            raise InputError(
+                f"max_edges={room}, but a world has {most} edges, counting both directions: "
+                "raise it, with room for the networks of later resets"
+            )
+        padded = np.full((n_worlds, 2, room), -1)
+        for world, own in enumerate(worlds):
+            padded[world, :, : own.shape[1]] = own - world * n_agents
+        return padded
 
     def _ends(self, shape: tuple[int, ...]) -> dict[str, Any]:
         truncated = self._episodes.truncated
@@ -111,6 +149,22 @@ class BatchEnv(EnvBase):
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(array, dtype=_dtype(array), device=self.device)
+
+
+def joined_edge_index(steps: TensorDictBase) -> torch.Tensor:
+    """Join the networks of stored steps into one graph, as PyTorch Geometric takes it.
+
+    Args:
+        steps: any part of what a `BatchEnv` with `max_edges` gave, such as a shuffled minibatch.
+
+    Returns:
+        int64 (2, edges), which numbers the rows of `steps["agent"].flatten()`.
+    """
+    if "edge_index" not in steps:
+        raise InputError("these steps have no 'edge_index': give BatchEnv max_edges")
+    padded = steps["edge_index"].reshape(-1, *steps["edge_index"].shape[-2:]).transpose(0, 1)
+    firsts = steps["agent"].shape[-1] * torch.arange(padded.shape[1], device=padded.device)
+    return (padded + firsts[:, None])[:, padded[0] >= 0]
 
 
 def _dtype(array: np.ndarray) -> torch.dtype:

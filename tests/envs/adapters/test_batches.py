@@ -60,7 +60,9 @@ def test_torchrls_checker(torchrl_env, name, settings, n_worlds):
     from torchrl.envs import check_env_specs
 
     every_block = {"observe": find_game(name).blocks, "max_cycles": 2}
-    env = torchrl_env(make(name, **settings, **every_block), n_worlds, return_state=True)
+    env = torchrl_env(
+        make(name, **settings, **every_block), n_worlds, return_state=True, max_edges=72
+    )
     check_env_specs(env, break_when_any_done="both")
 
 
@@ -87,15 +89,79 @@ def test_each_torchrl_world_is_pettingzoo_wrappers(torchrl_env, name, settings, 
             torch.testing.assert_close(world[key].to(value.dtype), value, msg=str(key))
 
 
-def test_a_torchrl_collector_resets_at_truncation_and_random_actions_obey_masks(torchrl_env):
+def test_random_actions_obey_masks_only_where_the_guide_says(torchrl_env):
+    from torchrl.collectors import Collector
+    from torchrl.envs import ActionMask, StepCounter
+
+    def obeys(steps):
+        played = steps["agent"]
+        assert not played["action_mask"].all()
+        return played["action_mask"].gather(-1, played["action"][..., None]).all()
+
+    def collected(env, policy=None):
+        return next(iter(Collector(env, policy, frames_per_batch=32, total_frames=32)))
+
+    def worlds():
+        return torchrl_env(make("lexicon"), 2, seed=0)
+
+    assert obeys(worlds().rollout(ROUNDS))
+    # Both of these draw from a copy of the action spec, whose mask nobody renews.
+    assert not obeys(collected(worlds()))
+    assert not obeys(worlds().append_transform(StepCounter()).rollout(ROUNDS))
+    masked = worlds().append_transform(ActionMask(("agent", "action"), ("agent", "action_mask")))
+    assert obeys(masked.rollout(ROUNDS))
+    assert obeys(collected(masked, masked.rand_action))
+
+
+@pytest.mark.parametrize("settings", [{}, {"relink": 0.5}])
+def test_edge_index_follows_the_networks_and_stored_steps_keep_theirs(torchrl_env, settings):
+    import torch
+
+    from conv_envs.adapters.torchrl import joined_edge_index
+
+    def pairs(networks):
+        graph = nx.DiGraph()
+        for world, network in enumerate(networks):
+            edges = (network.edges() + world * AGENTS).tolist()
+            graph.add_edges_from(edges + [edge[::-1] for edge in edges])
+        return sorted(map(list, graph.edges))
+
+    env = torchrl_env(make("coordination", **settings), 3, seed=0, max_edges=60)
+    steps, networks = [], []
+    for _ in range(2):
+        step = env.reset()
+        for _ in range(3):
+            assert sorted(env.edge_index.T.tolist()) == pairs(env.batch.networks)
+            assert joined_edge_index(step).equal(env.edge_index)
+            steps.append(step.select("edge_index", ("agent", "observation")))
+            networks += env.batch.networks
+            step = env.step_mdp(env.rand_step(step))
+    assert pairs(networks[:3]) != pairs(networks[-3:])
+    assert (pairs(networks[:3]) != pairs(networks[6:9])) == bool(settings)
+    stored, some = torch.stack(steps), [17, 2, 9]
+    assert sorted(joined_edge_index(stored).T.tolist()) == pairs(networks)
+    minibatch = stored.flatten()[some]
+    assert sorted(joined_edge_index(minibatch).T.tolist()) == pairs(networks[i] for i in some)
+
+
+def test_edges_need_room(torchrl_env):
+    from conv_envs.adapters.torchrl import joined_edge_index
+
+    ring = GameEnv("coordination", network=nx.cycle_graph(AGENTS))
+    assert (torchrl_env(ring, 2, max_edges=18).reset()["edge_index"] >= 0).all()
+    with refused("max_edges=17, but a world has 18"):
+        torchrl_env(ring, 2, max_edges=17)
+    with refused("max_edges"):
+        torchrl_env(ring, 2, max_edges=0)
+    with refused("give BatchEnv max_edges"):
+        joined_edge_index(torchrl_env(ring, 2).reset())
+
+
+def test_a_torchrl_collector_resets_at_truncation(torchrl_env):
     from torchrl.collectors import Collector
     from torchrl.envs import RewardSum, TransformedEnv
 
     env = torchrl_env(make("lexicon"), 2, seed=0)
-    played = env.rollout(ROUNDS)["agent"]
-    assert not played["action_mask"].all()
-    assert played["action_mask"].gather(-1, played["action"][..., None]).all()
-
     summed = TransformedEnv(env, RewardSum([("agent", "reward")], reset_keys=["_reset"]))
     (after,) = (each["next"] for each in Collector(summed, frames_per_batch=32, total_frames=32))
     assert after["truncated"][..., 0].tolist() == [2 * ([False] * 7 + [True])] * 2
