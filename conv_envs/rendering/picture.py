@@ -5,6 +5,7 @@ import numpy as np
 from conv_envs.game.metrics import unique_row_ids
 from conv_envs.game.settings import GameSettings
 from conv_envs.generators.lattice import Lattice
+from conv_envs.jit import kernel
 from conv_envs.network import Network
 from conv_envs.rendering.layout import layout
 from conv_envs.validation import InputError
@@ -24,17 +25,24 @@ class Palette:
 
     def __init__(self, settings: GameSettings) -> None:
         concepts, actions = settings.shape
-        self._by_action = concepts == 1 and actions <= OTHER
+        self._actions = actions if concepts == 1 and actions <= OTHER else 0  # with a colour each
         self._slots: dict[bytes, int] = {}
+
+    def conventions(self) -> dict[int, tuple[int, ...]]:
+        """Return the convention that each colour stands for now, by its place in COLOURS."""
+        if self._actions and not self._slots:
+            return {action: (action,) for action in range(self._actions)}
+        rows = {slot: np.frombuffer(key, np.int32) for key, slot in self._slots.items()}
+        return {slot: tuple(rows[slot].tolist()) for slot in sorted(rows)}
 
     def slots(self, conventions: np.ndarray) -> np.ndarray:
         """Each agent's place in COLOURS. A convention that only one agent holds is grey."""
-        if self._by_action and conventions.shape[1] == 1:
+        if self._actions and conventions.shape[1] == 1:
             return np.where(conventions[:, 0] < 0, OTHER, conventions[:, 0]).astype(np.uint8)
         kind = unique_row_ids(conventions)
         holders = np.bincount(kind[kind >= 0], minlength=len(kind))
         common = {
-            conventions[agent].tobytes(): agent
+            conventions[agent].astype(np.int32).tobytes(): agent
             for agent in np.argsort(-holders, kind="stable")[:OTHER]
             if holders[agent] > 1
         }
@@ -59,7 +67,8 @@ class Picture:
     def __init__(self, network: Network) -> None:
         require_drawable(network.n_agents)
         self.network = network
-        radius = float(np.clip(0.24 * SIZE / np.sqrt(network.n_agents), 0.8, 11))
+        of_its_cell = 0.5 if isinstance(network, Lattice) else 0.24
+        radius = float(np.clip(of_its_cell * SIZE / np.sqrt(network.n_agents), 0.8, 11))
         self._margin = margin = radius + 3
         self._points = margin + (SIZE - 2 * margin) * layout(network, 2.1 * radius / SIZE)
         self._paint_edges(network)
@@ -72,34 +81,61 @@ class Picture:
         order = np.argsort(-distance[inside])
         self._pixel = (rows * SIZE + columns)[inside][order]
         self._agent = np.nonzero(inside)[0][order]
-        self._cover = np.minimum(radius + 0.5 - distance[inside][order], 1)[:, None]
+        self._cover = np.minimum(radius + 0.5 - distance[inside][order], 1, dtype=np.float32)
         self._is_rim = distance[inside][order] > 0.55 * radius
 
     def draw(self, network: Network, slots: np.ndarray, committed: np.ndarray) -> np.ndarray:
         """A frame of (SIZE, SIZE, 3). Committed agents have a black rim."""
         if network is not self._edges_of:
             self._paint_edges(network)
-        colours = COLOURS[slots[self._agent]]
-        colours[self._is_rim & committed[self._agent]] = 0
         frame = self._background.copy()
-        frame[self._pixel] = self._cover * colours + (1 - self._cover) * frame[self._pixel]
+        dots = self._pixel, self._agent, self._cover, self._is_rim
+        _paint_agents(frame, *dots, COLOURS[slots], np.array(committed))
         return frame.reshape(SIZE, SIZE, 3)
 
     def _paint_edges(self, network: Network) -> None:
-        edges = network.edges()
-        edges = edges[:: len(edges) // _MOST_EDGES + 1]
+        if network.is_complete and network.n_edges > _MOST_EDGES:  # too many even to list
+            edges = np.random.default_rng(0).integers(network.n_agents, size=(_MOST_EDGES, 2))
+        else:
+            edges = network.edges()[:: network.n_edges // _MOST_EDGES + 1]
         start, line = self._points[edges[:, 0]], np.diff(self._points[edges], axis=1)[:, 0]
-        width = SIZE - 2 * self._margin
         if isinstance(self.network, Lattice):  # an edge may leave by one side, and enter opposite
-            line -= width * np.round(line / width)
-        dots = np.abs(line).max(axis=1).astype(int) + 1
-        edge = np.repeat(np.arange(len(edges)), dots)
-        along = (np.arange(len(edge)) - (dots.cumsum() - dots)[edge]) / dots[edge]
-        places = start[edge] + along[:, None] * line[edge]
-        if isinstance(self.network, Lattice):
-            places = self._margin + (places - self._margin) % width
-        x, y = places.astype(int).T
-        crossings = np.bincount(y * SIZE + x, minlength=SIZE**2)
-        ink = 1 - np.exp(-crossings / (0.5 + 3 * crossings.mean()))
-        self._background = np.repeat((255 - 70 * ink).astype(np.uint8)[:, None], 3, axis=1)
+            width = SIZE - 2 * self._margin
+            wraps = width * np.round(line / width)
+            again = wraps.any(axis=1)
+            start = np.concatenate([start, (start + wraps)[again]])
+            line = np.concatenate([line - wraps, (line - wraps)[again]])
+        crossings = np.zeros(SIZE**2, np.int32)
+        _count_crossings(crossings, start, line)
+        ink = 1 - np.exp(-np.arange(crossings.max() + 1) / (0.5 + 3 * crossings.mean()))
+        self._background = np.tile((255 - 70 * ink).astype(np.uint8)[:, None], 3).take(crossings, 0)
         self._edges_of = network
+
+
+@kernel
+def _count_crossings(crossings: np.ndarray, start: np.ndarray, line: np.ndarray) -> None:
+    """Add 1 to each pixel that a line crosses."""
+    for k in range(len(start)):
+        dots = int(max(abs(line[k, 0]), abs(line[k, 1]))) + 1
+        x, y, dx, dy = start[k, 0], start[k, 1], line[k, 0] / dots, line[k, 1] / dots
+        for _ in range(dots):
+            if 0 <= x < SIZE and 0 <= y < SIZE:
+                crossings[int(y) * SIZE + int(x)] += 1
+            x, y = x + dx, y + dy
+
+
+@kernel
+def _paint_agents(
+    frame: np.ndarray,
+    pixel: np.ndarray,
+    agent: np.ndarray,
+    cover: np.ndarray,
+    is_rim: np.ndarray,
+    colours: np.ndarray,
+    committed: np.ndarray,
+) -> None:
+    """Lay an agent's colour over each pixel of its disc, as far as the disc covers it."""
+    for k in range(len(pixel)):
+        for channel in range(3):
+            colour = 0 if is_rim[k] and committed[agent[k]] else colours[agent[k], channel]
+            frame[pixel[k], channel] = cover[k] * colour + (1 - cover[k]) * frame[pixel[k], channel]

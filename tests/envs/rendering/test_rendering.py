@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from scipy.spatial.distance import pdist
 
 from conv_agents import Animation, Consensus, train
 from conv_envs import InputError, LexiconGameEnv, Network, NetworkCoordinationEnv
@@ -58,6 +59,24 @@ def test_the_layout_keeps_communities_apart():
     points = layout(network, gap=0.02)
     one, other = (points[np.arange(first, first + 20) * 7 % 40] for first in (0, 20))
     assert np.linalg.norm(one.mean(axis=0) - other.mean(axis=0)) > 4 * one.std(axis=0).max()
+
+
+@pytest.mark.parametrize(("n_agents", "shuffled"), [(30, False), (2500, False), (200, True)])
+def test_a_ring_is_drawn_as_a_ring_in_which_no_agent_hides_another(n_agents, shuffled):
+    order = np.random.default_rng(0).permutation(n_agents) if shuffled else np.arange(n_agents)
+    network = Network(range(n_agents), order, np.roll(order, 1))
+    points = (layout(network, gap=0.01)[order] - 0.5) @ [1, 1j]
+    assert 0.4 < abs(points).min() <= abs(points).max() < 0.501
+    turns = np.angle(points / np.roll(points, 1))
+    np.testing.assert_allclose(turns, np.sign(turns[0]) * 2 * np.pi / n_agents)
+    assert pdist(np.column_stack([points.real, points.imag])).min() > 0.008
+
+
+def test_a_grid_from_networkx_is_drawn_as_a_grid():
+    network = Network.from_networkx(nx.grid_2d_graph(4, 10))
+    points = layout(network, gap=0.01)
+    np.testing.assert_allclose(abs(np.diff(points[network.edges()], axis=1)).sum(axis=2), 0.1)
+    assert 0 < points.min() < points.max() < 1
 
 
 @pytest.mark.parametrize("graph", [nx.path_graph(2), nx.star_graph(9), nx.Graph({0: [1], 2: []})])
