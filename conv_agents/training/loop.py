@@ -68,8 +68,13 @@ def train(
     options: dict[str, Any] = {**terms, "play_on": play_on, "resume": resume, "stories": stories}
     options |= {"target": target, "burn_in": burn_in, "record": record}
     with Run(env, learner, seed, start, options, trackers, watch) as run:
-        while (units := units_allowed_by(run.trackers)) > 0:
-            moments = run.play(units)
-            for tracker in run.trackers:
-                tracker.update_many(moments)
+        play(run)
         return run.result()
+
+
+def play(run: Run) -> None:
+    """Play a run until one of its trackers allows no more."""
+    while (units := units_allowed_by(run.trackers)) > 0:
+        moments = run.play(units)
+        for tracker in run.trackers:
+            tracker.update_many(moments)

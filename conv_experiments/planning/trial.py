@@ -232,24 +232,18 @@ class Trial:
             trackers: as in `train`.
         """
         env = self.environment() if env is None else env
-        learner = self._combined(self._advised(self._learners(env, seed), env, seed), env, seed)
-        return conv_agents.train(
-            env,
-            learner,
-            seed,
-            limit=self.limit,
-            hold=self.hold,
-            threshold=self.threshold,
-            start=self.start,
-            play_on=self.play_on,
-            adoption=self.adoption,
-            target=self.target,
-            burn_in=self.burn_in,
-            record=self.record,
-            stories=stories,
-            watch=watch,
-            trackers=trackers,
-        )
+        following: dict[str, Any] = {"stories": stories, "watch": watch, "trackers": trackers}
+        return conv_agents.train(env, self.learner(env, seed), seed, **self.options, **following)
+
+    def learner(self, env: Any, seed: int | None = None) -> "Learner":
+        """Return a new learner for `env`, with any advice and mix. It may have its own `seed`."""
+        return self._combined(self._advised(self._learners(env, seed), env, seed), env, seed)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Its keywords for `train`."""
+        names = "limit", "hold", "threshold", "start", "play_on", "adoption", "target", "burn_in"
+        return {name: getattr(self, name) for name in (*names, "record")}
 
     def _aimed_at(self, given: Any) -> Self:
         world = self.environment().core
@@ -279,7 +273,7 @@ class Trial:
         hashed = {} if start.choices is None else {"start": fingerprint(start.choices)}
         return replace(self, start=start, identity=self.identity | hashed)
 
-    def _learners(self, env: Any, seed: int) -> list["Learner"]:
+    def _learners(self, env: Any, seed: int | None) -> list["Learner"]:
         return [
             each.learner.cls(env, seed=seed, **self._pinned(each) | each.parameters)
             for each in self.members
@@ -301,13 +295,13 @@ class Trial:
             known[cls] = declared, changed
         return known[cls][1]
 
-    def _advised(self, learners: list["Learner"], env: Any, seed: int) -> list["Learner"]:
+    def _advised(self, learners: list["Learner"], env: Any, seed: int | None) -> list["Learner"]:
         """In a mix, advice passes among agents of one kind: others' values would mean nothing."""
         if self.advice is None:
             return learners
         return [conv_agents.TeacherStudent(each, env, seed, **self.advice) for each in learners]
 
-    def _combined(self, learners: list["Learner"], env: Any, seed: int) -> "Learner":
+    def _combined(self, learners: list["Learner"], env: Any, seed: int | None) -> "Learner":
         if len(learners) == 1:
             return learners[0]
         shares = [member.share for member in self.members]
