@@ -12,7 +12,7 @@ from pettingzoo import ParallelEnv
 from conv_agents.protocol import answers
 from conv_agents.protocol.context import RunContext
 from conv_agents.protocol.learner import Learner
-from conv_agents.protocol.lifecycle import begin_run
+from conv_agents.protocol.lifecycle import begin_run, with_parts
 from conv_agents.protocol.wrapper import Composite
 from conv_envs.arrays import in_exact_counts
 from conv_envs.engine.observation import Observation
@@ -179,3 +179,8 @@ class Mixed(Composite):
 def _view(observation: Observation, own: np.ndarray) -> Observation:
     """Return the observation for one learner, to which only its own agents have played."""
     return observation._replace(played=observation.played & own)
+
+
+def mix_in(learner: Learner) -> Mixed | None:
+    """Return the mix that a learner is or wraps, if there is one."""
+    return next((each for each in with_parts(learner) if isinstance(each, Mixed)), None)

@@ -7,7 +7,7 @@ from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 from conv_agents.training.result import Result
 
-_KEPT_BY_THE_CELL = ("game", "network_name")
+_KEPT_ELSEWHERE = ("game", "network_name", "reward")  # by the cell, or among the means
 
 
 @cache
@@ -18,7 +18,7 @@ def single_values(result_type: type[Result]) -> dict[str, type]:
         hint = hints[field.name]
         choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
         kinds = {str if get_origin(each) is Literal else each for each in choices} - {NoneType}
-        if kinds <= {bool, int, float, str} and field.name not in _KEPT_BY_THE_CELL:
+        if kinds <= {bool, int, float, str} and field.name not in _KEPT_ELSEWHERE:
             found[field.name] = kinds.pop() if len(kinds) == 1 else float
     return found
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from conv_agents.measurement.recorded import REWARD_COLUMN
 from conv_experiments.planning.cell import Cell
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ def in_words(column: str, convention: str) -> str:
     """Return a heading for a mean or a finding. A name that the user chose stays as it is."""
     if (action := action_of(column)) is not None:
         return f"Share of {convention} {action}"
+    if column == REWARD_COLUMN:
+        return "Reward per play"
     return f"Learner's {column.removeprefix(LEARNED)}" if column.startswith(LEARNED) else column
 
 

@@ -62,12 +62,9 @@ class Block:
         for learner, logs in zip(self._parts.learners, self.logs, strict=True):
             if logs is not None:
                 rule_logs.enter(learner, self._measurement.units, logs[:units])
-        adoption, efficacy, conventions, policies, used, shares = (x[:units] for x in records[:6])
         # Even an empty generator would keep this whole block in memory.
         looks = self._looks() if len(records.looks) else iter(())
-        return self._measurement.add_block(
-            adoption, efficacy, conventions, policies, used, shares, looks
-        )
+        return self._measurement.add_block(*(x[:units] for x in records[:7]), looks=looks)
 
     def _looks(self) -> Iterator[np.ndarray]:
         """A look takes its ticks only if it is used, since on arrays no other is taken."""
@@ -94,7 +91,8 @@ def _records(
     world, measures_policies = measurement.world, measurement.measures_policies
     n_agents, n_concepts, stride = world.n_agents, world.n_concepts, measurement.look_stride
     asks = measures_policies or measurement.ask_held is not None
-    keeps_used = measurement.keeps_choices and not measures_policies
+    wants_used = measurement.keeps_choices or (measurement.keeps_held and not asks)
+    keeps_used = wants_used and not measures_policies
     since_look = measurement.units % stride if stride else 0
     looks = (since_look + units) // stride if stride else 0
     rows = [(goal.adoption, *(goal.convention or [-1] * n_concepts)) for goal in goals]
@@ -105,6 +103,7 @@ def _records(
         policies=np.empty((units * asks, n_agents, n_concepts), np.int32),
         used=np.empty((units * keeps_used, n_agents, n_concepts), np.int32),
         shares=np.empty((units, measurement.n_shares)),
+        reward=np.empty(units),
         looks=np.empty((looks, n_agents, n_concepts), np.int32),
         look_stride=stride or 1,
         since_look=since_look,
@@ -114,4 +113,5 @@ def _records(
         room=room_to_count(n_agents if units else 0),
         gist=np.empty((n_agents, world.n_actions) if observes and units else (1, 0), np.float32),
         progress=np.zeros(4, np.int64),
+        plays=tuple(measurement.plays.records),
     )

@@ -141,7 +141,8 @@ class CompiledDriver(Driver):
         if not self._may_call(parts):
             return False
         world, progress, has_acted = self.world, block.records.progress, self._actions is not None
-        limits = min(self._most_plays, parts.plays_allowed()), world.quiet_units() >= 1
+        most_plays = min(self._most_plays, parts.plays_allowed(), self.plays.most_in_a_call)
+        limits = most_plays, world.quiet_units() >= 1
         members = [
             population.member_arguments(learner, kind, has_acted, ticks, logs)
             for learner, kind, ticks, logs in zip(
@@ -165,6 +166,7 @@ class CompiledDriver(Driver):
         for learner, kind in zip(parts.learners, parts.kinds, strict=True):
             learner.stream.tick(rounds * kind.ticks_a_round - has_acted * kind.act.ticks)
         self._observation, self._actions = parts.game.after(rounds), None
+        self.plays.keep_logged(world.round + 1, world.committed)
         world.advance(rounds, progress.item(PLAYS))
         return True
 

@@ -7,6 +7,7 @@ import numpy as np
 from conv_agents.compiled.edge import Edge, renumbered, reorder
 from conv_agents.compiled.population import Functions
 from conv_agents.measurement.counting import fill_shares
+from conv_agents.measurement.plays import COUNT, REWARD
 from conv_agents.protocol.rule_loops import as_place
 from conv_envs.game.metrics import commonest_row
 from conv_envs.jit import index
@@ -26,6 +27,7 @@ class UnitRecords(NamedTuple):
     policies: np.ndarray  # (units, agents, concepts), with no units if they aren't asked for
     used: np.ndarray  # the same for what the agents were seen to use
     shares: np.ndarray  # (units, actions), with no actions if they aren't kept
+    reward: np.ndarray
     looks: np.ndarray  # the same as `policies`, for every so many units
     look_stride: int
     since_look: int  # units, as the block began
@@ -35,6 +37,7 @@ class UnitRecords(NamedTuple):
     room: np.ndarray  # for `commonest_row`
     gist: np.ndarray  # room for what a policy observes
     progress: np.ndarray  # the counts that are named above
+    plays: tuple  # the fields of `PlayRecords`
 
 
 def compiled_measuring(agents: Functions, fill_gist: Any, can_ask: bool, observes: bool) -> Any:
@@ -92,6 +95,9 @@ def _record(records: UnitRecords, used: np.ndarray, efficacy: float) -> bool:
     rows = records.policies[unit] if records.measures_policies else used
     holder, adoption = commonest_row(rows, records.measured, records.room)
     records.adoption[unit], records.efficacy[unit] = adoption, efficacy
+    in_unit = records.plays[0]
+    records.reward[unit] = in_unit[REWARD] / in_unit[COUNT]
+    in_unit[REWARD] = in_unit[COUNT] = 0
     if records.shares.shape[1]:
         fill_shares(rows, records.measured, records.shares[unit])
     convention, is_over = records.conventions[unit], unit + 1 == len(records.adoption)

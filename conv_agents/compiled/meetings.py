@@ -8,6 +8,7 @@ import numpy as np
 from conv_agents.compiled.edge import Edge, TableFunctions, checked_action, renumbered, reorder
 from conv_agents.compiled.measuring import PLAYS, ROUNDS, UnitRecords, compiled_measuring
 from conv_agents.compiled.population import Functions
+from conv_agents.measurement.plays import PlayRecords, add_to, log_play
 from conv_agents.protocol.rule_loops import Seen, Step, as_place, part
 from conv_envs.engine.observation import Observation, all_allowed
 from conv_envs.engine.world import World
@@ -58,6 +59,7 @@ class MeetingStep(NamedTuple):
     before: MeetingView
     after: MeetingView
     group: PlayerGroup
+    plays: PlayRecords
 
 
 class Meetings:
@@ -180,21 +182,22 @@ class Meetings:
         @inner
         def play_group(
             population: tuple, state: MeetingState, edge: Edge, step: MeetingStep, by_agent: tuple
-        ) -> int:
-            """Let these players act, meet and learn. Returns how many meetings went well."""
-            own, group, successes = step.own, step.group, 0
+        ) -> tuple[int, float]:
+            """Let these players act, meet and learn. Returns their successes, and their reward."""
+            own, group, successes, earned = step.own, step.group, 0, 0.0
             if by_number:
                 _sort_by_agent(own, group.order)
             each_acts(population, state, edge, step)
             for k in range(0, len(own), 2):
                 successes += _meet(state, edge, own, group, k)
+                earned += _note_meeting(state, step, k)
             if has_tables:
                 for k in range(len(own)):
                     note_reward(edge, _by_agent(state, own, group, k, by_agent), *by_agent)
             if has_values:
                 show(edge, own, state.concept, 0, step.after.values)
             each_learns(population, state, edge, step)
-            return successes
+            return successes, earned
 
         def loop(
             game: tuple, population: tuple, edge_fields: tuple, fields: tuple, limits: tuple
@@ -203,7 +206,7 @@ class Meetings:
             state, group = MeetingState(*state_fields), PlayerGroup(*group_fields)
             edge, records = Edge(*edge_fields), UnitRecords(*fields)
             before, after = MeetingView(*views[0]), MeetingView(*views[1])
-            most_plays, may_end_unit = limits
+            (most_plays, may_end_unit), plays = limits, PlayRecords(*records.plays)
             if by_pair:
                 group = PlayerGroup(two_like(group[0]), two_like(group[1]), two_like(group[2]))
                 before = MeetingView(*before[:-1], two_like(before.partner_actions))
@@ -222,18 +225,20 @@ class Meetings:
                     return
                 give_roles(state, coming)
                 earlier = everyone[cuts[k - 1] : cuts[k]], places[(k - 1) % 3]
-                around = *earlier, coming, places[(k + 1) % 3], before, after, group
+                around = *earlier, coming, places[(k + 1) % 3], before, after, group, plays
                 if by_pair:
-                    step, successes = MeetingStep(k - 1, pair, *around), 0
+                    step, successes, earned = MeetingStep(k - 1, pair, *around), 0, 0.0
                     for first in range(cuts[k], cuts[k + 1], 2):
                         pair[0], pair[1] = everyone[index(first)], everyone[index(first + 1)]
                         if len(state.used) > CACHE_SIZED:
                             _fetch_ahead(population, state, everyone, first)
-                        successes += play_group(population, state, edge, step, by_agent)
+                        of_pair = play_group(population, state, edge, step, by_agent)
+                        successes, earned = successes + of_pair[0], earned + of_pair[1]
                 else:
                     step = MeetingStep(k - 1, players, *around)
                     _note_places(coming, step.coming_places)
-                    successes = play_group(population, state, edge, step, by_agent)
+                    successes, earned = play_group(population, state, edge, step, by_agent)
+                add_to(plays.in_unit, earned, len(players))
                 if has_values:  # before this step's tables are published, as on arrays
                     show(edge, coming, state.concept, 0, before.values)
                 if has_tables:
@@ -312,6 +317,20 @@ def _meet(state: MeetingState, edge: Edge, players: np.ndarray, group: PlayerGro
     b = renumbered(edge.game_action, j, as_place(group.actions[k + 1]))
     group.rewards[k], group.rewards[k + 1], went_well = meet(state, i, j, a, b)
     return went_well
+
+
+@inner
+def _note_meeting(state: MeetingState, step: MeetingStep, k: int) -> float:
+    """Note the plays of players k and k + 1. Returns the sum of their rewards."""
+    plays, rewards, role = step.plays, step.group.rewards, state.used.shape[1] - 1
+    i, j = index(step.own[k]), index(step.own[k + 1])
+    if len(plays.by_agent):
+        add_to(plays.by_agent[i], rewards[k], 1)
+        add_to(plays.by_agent[j], rewards[k + 1], 1)
+    if len(plays.log):
+        log_play(plays, step.number, i, j, 0, state.used[i, 0])
+        log_play(plays, step.number, j, i, role, state.used[j, role])
+    return np.float64(rewards[k]) + rewards[k + 1]
 
 
 @inner

@@ -9,6 +9,7 @@ from conv_agents.compiled.edge import Edge, TableFunctions, checked_action, play
 from conv_agents.compiled.measuring import PLAYS, ROUNDS, UnitRecords, compiled_measuring
 from conv_agents.compiled.population import Functions
 from conv_agents.compiled.rounds import fill_gist_of, unit_efficacy_of
+from conv_agents.measurement.plays import PlayRecords, add_to, log_play
 from conv_agents.protocol.rule_loops import Seen, Step, as_place, part
 from conv_envs.engine.observation import Observation, all_allowed
 from conv_envs.engine.world import World
@@ -90,6 +91,7 @@ class Revisions:
             rules, edge, records = rules_type(*attributes), Edge(*edge_fields), UnitRecords(*fields)
             (most_plays, may_end_unit), (gists, before, after) = limits, shown[2:5]
             who, actions = two_like(last), used.reshape(len(used))
+            plays = PlayRecords(*records.plays)
             for round_ in range(most_plays):
                 if (in_unit := in_unit + 1) == unit and not may_end_unit:
                     return
@@ -108,6 +110,11 @@ class Revisions:
                 if has_values:  # before its table is published, as on arrays
                     show(edge, who[:1], concepts, 0, after)
                 if has_played:
+                    add_to(plays.in_unit, reward, 1)
+                    if len(plays.by_agent):
+                        add_to(plays.by_agent[i], reward, 1)
+                    if len(plays.log):
+                        log_play(plays, round_, i, i, 0, actions[i])
                     following = _seen(edge, shown, after, i, True, who[1] == i)
                     learn(population, i, Step(seen, action, reward, following), round_)
                 if has_values:

@@ -9,6 +9,7 @@ import numpy as np
 from conv_agents.compiled.edge import Edge, TableFunctions, checked_action, played_for, reorder
 from conv_agents.compiled.measuring import PLAYS, ROUNDS, UnitRecords, compiled_measuring
 from conv_agents.compiled.population import Functions
+from conv_agents.measurement.plays import PlayRecords, add_rewards, log_play
 from conv_agents.protocol.rule_loops import Step, as_place, seen_by
 from conv_envs.engine.observation import Observation
 from conv_envs.engine.published_tables import AHEAD
@@ -122,7 +123,7 @@ class Rounds:
             rules, edge, records = rules_type(*attributes), Edge(*edge_fields), UnitRecords(*fields)
             before, after = Observation(*both[0]), Observation(*both[1])
             (actions, in_game, rewards, everybody), (most_plays, may_end_unit) = room, limits
-            n_agents = index(len(actions))
+            n_agents, plays = index(len(actions)), PlayRecords(*records.plays)
             for round_ in range(max(most_plays // n_agents, 1)):
                 played = (played + 1) % rounds_per_unit
                 if played == 0 and not may_end_unit:
@@ -135,8 +136,12 @@ class Rounds:
                     actions[i] = action = checked_action(edge, action)
                     in_game[i] = played_for(edge, i, before.concept[i], action)
                 play(rules, tick + round_, in_game, rewards, after.played)
+                add_rewards(plays.in_unit, plays.by_agent, rewards, after.played)
                 for i in range(n_agents):
                     note_reward(edge, i, before.concept, in_game, rewards, after.played)
+                for i in range(n_agents if len(plays.log) else 0):
+                    if after.played[i]:
+                        log_play(plays, round_, i, -1, before.concept[i], in_game[i])
                 observe(rules, edge, arrays, everybody, after)
                 for i in range(n_agents):
                     if after.played[i]:

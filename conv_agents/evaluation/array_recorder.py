@@ -1,6 +1,6 @@
 """`Recorder` for a training loop on arrays: on `env.core`, or on a batch of worlds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -55,8 +55,9 @@ class ArrayRecorder:
         self._recordings.runs, self._round = runs, self._played.round
         began, self._answers, self._answers_read = perf_counter(), [], {}
         ended = []
-        for run, plays in zip(runs, (self._plays() - before).tolist(), strict=True):
-            run.add_plays(plays)
+        in_each = zip(runs, (self._plays() - before).tolist(), self._outcomes(), strict=True)
+        for run, plays, (rewards, played) in in_each:
+            run.add_step(plays, rewards, played)
         if any(core.between_units for core in self._cores):
             for run, world in zip(runs, self._worlds(), strict=True):
                 if world.between_units:
@@ -92,6 +93,12 @@ class ArrayRecorder:
         """Return the plays so far in each world."""
         worlds_in_each = self._cores[0].network.n_worlds
         return np.repeat([core.plays // worlds_in_each for core in self._cores], worlds_in_each)
+
+    def _outcomes(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the rewards of the last round in each world, and who played in it."""
+        for core in self._cores:
+            last, shape = core.last_round, (core.network.n_worlds, -1)
+            yield from zip(last.rewards.reshape(shape), last.played.reshape(shape), strict=True)
 
     def _one_or_all(self, results: list[Result]) -> Result | list[Result]:
         return results if isinstance(self._played, Batch) else results[0]

@@ -85,7 +85,7 @@ class Recorder(BaseParallelWrapper):
         run, plays = recordings.runs[0] if recordings.runs else self._begun(actions), core.plays
         outcome = self.env.step(actions)
         recordings.runs, self._observations, self._round = [run], outcome[0], core.round
-        run.add_plays(core.plays - plays)
+        run.add_step(core.plays - plays, core.last_round.rewards, core.last_round.played)
         if core.between_units:
             run.read_unit(core, perf_counter())
             run.go_on()

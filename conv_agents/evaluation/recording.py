@@ -176,8 +176,9 @@ class Recording:
         """The units of time that have been measured."""
         return self._measurement.units
 
-    def add_plays(self, plays: int) -> None:
-        """Count the plays of one more step."""
+    def add_step(self, plays: int, rewards: np.ndarray, played: np.ndarray) -> None:
+        """Count one more step: the plays by which time passes, and the rewards of who played."""
+        self._measurement.plays.add_rewards(rewards, played)
         self._plays, self._plays_unread = self._plays + plays, self._plays_unread + plays
 
     def read_unit(self, world: World, paused_at: float) -> None:

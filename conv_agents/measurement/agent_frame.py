@@ -21,6 +21,7 @@ class FinalAgents:
     choices: np.ndarray  # (agents, concepts), with -1 where an agent has no one action
     adopted_at: np.ndarray  # -1 where it holds no convention
     switches: np.ndarray
+    reward: np.ndarray  # NaN where it has not played
     committed: np.ndarray
     arrived: np.ndarray | None  # only under turnover
     learners: tuple[str | None, ...] = (None,)
@@ -43,6 +44,7 @@ class FinalAgents:
             "choice": entries.select(pl.when(holds_one).then(choice)).to_series(),
             "adopted_at": pl.select(pl.when(holds_one).then(self.adopted_at)).to_series(),
             "switches": pl.Series(self.switches),
+            "reward": pl.Series(self.reward, nan_to_null=True),
         }
         if self.arrived is not None:
             last["arrived_at"] = pl.Series(self.arrived)

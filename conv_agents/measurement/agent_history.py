@@ -30,6 +30,7 @@ class AgentHistoryTracker(BlockTracker):
     def begin(self, measurement: Measurement) -> None:
         super().begin(measurement)
         measurement.keeps_held, measurement.ask_held = True, self._ask
+        measurement.plays.keep_by_agent(measurement.world.n_agents)
         self._history: tuple[np.ndarray, ...] = ()
         self._are_meanings = False
         # A policy is read after its unit, whatever the time of what is measured.
@@ -58,7 +59,9 @@ class AgentHistoryTracker(BlockTracker):
         if minority.is_in_force:
             committed[minority.agents] = True
             choices[committed], adopted_at[committed] = minority.choice, minority.since
-        fields = choices, adopted_at, switches.copy(), committed, world.arrived
+        earned, plays = self.measurement.plays.records.by_agent.T
+        reward = np.divide(earned, plays, out=np.full(len(plays), np.nan), where=plays > 0)
+        fields = choices, adopted_at, switches.copy(), reward, committed, world.arrived
         return {"final_agents": FinalAgents(world.network, *fields)}
 
     def _follow(self, time: int, rows: np.ndarray, committed: np.ndarray, later: int = 0) -> None:

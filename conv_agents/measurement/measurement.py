@@ -7,6 +7,7 @@ import numpy as np
 
 from conv_agents.measurement.counting import fill_shares
 from conv_agents.measurement.moments import Goal, Moments
+from conv_agents.measurement.plays import Plays
 from conv_agents.protocol.answers import Policies
 from conv_agents.protocol.learner import NO_CONVENTION
 from conv_envs.engine.world import World
@@ -52,6 +53,7 @@ class Measurement:
     Attributes:
         units: how many units of time have been read.
         first_time: the time of the first.
+        plays: is told of every round, by whoever plays it.
         leader: that of the last.
         policies: those of the last, and `earlier_policies` of the one before, if they are measured.
     """
@@ -63,6 +65,7 @@ class Measurement:
         # own step, and a policy, a lexicon or the last of several rounds is read after it.
         self.first_time = int(terms.measured_on != "actions" or not world.unit_is_one_round)
         self.units, self.leader = 0, Leader((), 0.0)
+        self.plays = Plays()
         self.policies: Policies | None = None
         self.earlier_policies: Policies | None = None
         self.game_metrics: dict[str, float] = {}
@@ -114,6 +117,7 @@ class Measurement:
         self.leader = world.leader() if policies is None else self.leader_of(policies)
         self._leaders.append(self.leader)
         self._efficacy.append(world.efficacy())
+        self._reward.append(self.plays.end_unit(world))
         self.read_game_metrics()
         if "specificity" in self.game_metrics:
             self._specificity.append(self.game_metrics["specificity"])
@@ -164,6 +168,7 @@ class Measurement:
             choices,
             _stacked(self._held) if self._held else choices,
             _stacked(self._shares) if self._shares else None,
+            np.array(self._reward),
         )
         self._begin_block()
         return moments
@@ -176,6 +181,7 @@ class Measurement:
         policies: np.ndarray,
         used: np.ndarray,
         shares: np.ndarray,
+        reward: np.ndarray,
         looks: Iterator[np.ndarray],
     ) -> Moments:
         """Return units that were read in compiled code. `policies` and `used` may have none."""
@@ -199,7 +205,7 @@ class Measurement:
         held = policies if len(policies) else choices
         specificity = None if specificity is None else specificity[firsts]
         leading = adoption, efficacy, conventions, barred[firsts], specificity
-        return Moments(time, *leading, choices, held, shares if self.n_shares else None)
+        return Moments(time, *leading, choices, held, shares if self.n_shares else None, reward)
 
     def ask_policies(self) -> Policies:
         """Return what the agents hold now."""
@@ -243,6 +249,7 @@ class Measurement:
     def _begin_block(self) -> None:
         self._leaders: list[Leader] = []
         self._efficacy: list[float] = []
+        self._reward: list[float] = []
         self._specificity: list[float] = []
         self._choices: list[np.ndarray] = []
         self._held: list[np.ndarray] = []

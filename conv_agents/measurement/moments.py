@@ -19,6 +19,7 @@ class Moment(NamedTuple):
         lexicons: what adoption is measured on, with a row for each agent, in the game's numbering.
         convention: the commonest of those rows.
         shares: the share of each action among the measured agents, if the run keeps shares.
+        reward: the mean reward of a play in this unit, or NaN if nobody played.
     """
 
     time: int
@@ -27,6 +28,7 @@ class Moment(NamedTuple):
     lexicons: np.ndarray
     convention: tuple[int, ...]
     shares: np.ndarray | None = None
+    reward: float = np.nan
 
 
 class Moments(NamedTuple):
@@ -41,6 +43,7 @@ class Moments(NamedTuple):
     choices: np.ndarray | None  # (units, agents, entries): what is measured, if a tracker reads it
     held: np.ndarray | None  # the same for what each agent holds, if agents' histories are kept
     shares: np.ndarray | None  # (units, actions), if they are kept
+    reward: np.ndarray
 
     @property
     def units(self) -> int:
@@ -58,6 +61,7 @@ class Moments(NamedTuple):
             map(np.ndarray.copy, self.choices),
             map(tuple, self.conventions.tolist()),
             repeat(None) if self.shares is None else self.shares.copy(),
+            self.reward.tolist(),
         )
 
     def leaders(self, first: int = 0, last: int | None = None) -> Iterator[tuple[int, Leader]]:

@@ -11,6 +11,9 @@ from conv_agents.measurement.moments import Moment, Moments
 from conv_agents.measurement.tracker import BlockTracker
 from conv_envs.validation import InputError
 
+# Among the means over time. Games and learners may have a setting that is called `reward`.
+REWARD_COLUMN = "reward_per_play"
+
 Quantities = Mapping[str, Callable[[Moment], float]]
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 
@@ -28,8 +31,8 @@ def checked_quantities(record: Any) -> Quantities:
             raise InputError(
                 f"a name in record should be one word, such as 'm' or 'm_2' (got {name!r:.60})"
             )
-        if re.fullmatch(r"share_\d+", name):
-            raise InputError(f"the recorded {name!r} needs another name: an action's share has it")
+        if re.fullmatch(rf"share_\d+|{REWARD_COLUMN}", name):
+            raise InputError(f"the recorded {name!r} needs another name: every run has that mean")
         if not callable(function):
             raise InputError(
                 f"the recorded {name!r} should be a function of a Moment (got {function!r:.60})"
@@ -64,10 +67,11 @@ class RecordTracker(BlockTracker):
 
     def result(self) -> dict[str, Any]:
         series = {name: np.frombuffer(content).copy() for name, content in self._series.items()}
-        means = {name: _mean(values[self._burn_in :]) for name, values in series.items()}
+        means = {name: mean_of_known(values[self._burn_in :]) for name, values in series.items()}
         return {"recorded": means, "history": {"recorded": series}}
 
 
-def _mean(values: np.ndarray) -> float:
-    known = values[~np.isnan(values)]
-    return float(known.mean()) if len(known) else np.nan
+def mean_of_known(values: np.ndarray) -> float:
+    """Return the mean of the values that aren't NaN, or NaN if there is none."""
+    known = values[values == values]
+    return known.sum().item() / len(known) if len(known) else np.nan

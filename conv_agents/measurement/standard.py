@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from conv_agents.measurement.agent_history import AgentHistoryTracker
+from conv_agents.measurement.choices import ChoiceTracker
 from conv_agents.measurement.crossing import LOW, CrossingTracker
 from conv_agents.measurement.exploration import ExplorationTracker
 from conv_agents.measurement.final_state import FinalStateTracker
@@ -11,6 +12,7 @@ from conv_agents.measurement.measurement import Ask, Measurement, Terms
 from conv_agents.measurement.moments import Goal
 from conv_agents.measurement.play_check import PlayCheck
 from conv_agents.measurement.recorded import Quantities, RecordTracker
+from conv_agents.measurement.rewards import RewardTracker
 from conv_agents.measurement.shares import ShareTracker
 from conv_agents.measurement.start_agreement import FirstRound, StartAgreementTracker
 from conv_agents.measurement.switches import SwitchTracker
@@ -27,7 +29,7 @@ class StandardTrackers:
         first_round: its first actions, if policies can't be known before play.
         stories: whether to follow each agent.
         ask_held: gives the policies for that, where actions are measured.
-        burn_in: as in `train`, like `record` and `target`.
+        burn_in: as in `train`, like `record`, `target` and `keep_choices`.
 
     Attributes:
         crossing: follows the first convention.
@@ -43,6 +45,7 @@ class StandardTrackers:
         burn_in: int = 0,
         record: Quantities | None = None,
         target: tuple[int, ...] | None = None,
+        keep_choices: bool = False,
     ) -> None:
         history, play_check = HistoryTracker(), PlayCheck(min(LOW, terms.threshold))
         self.crossing = crossing = CrossingTracker(play_check)
@@ -51,7 +54,8 @@ class StandardTrackers:
         self._all: list[Tracker] = [history, play_check, crossing, start, self.takeover]
         self._all += SwitchTracker(crossing, start), ExplorationTracker(crossing, start)
         self._all += [AgentHistoryTracker(start, ask_held)] if stories else []
-        self._all += FinalStateTracker(), ShareTracker(burn_in)
+        self._all += FinalStateTracker(), ShareTracker(burn_in), RewardTracker(burn_in)
+        self._all += [ChoiceTracker()] if keep_choices else []
         self._all += [RecordTracker(record, burn_in)] if record else []
         self.deciding = TargetTracker(play_check, target) if target else crossing
         self._all += [self.deciding] if target else []

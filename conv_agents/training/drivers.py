@@ -7,6 +7,7 @@ from pettingzoo import ParallelEnv
 
 from conv_agents.measurement.measurement import Measurement
 from conv_agents.measurement.moments import Goal, Moments
+from conv_agents.measurement.plays import Plays
 from conv_agents.measurement.policies import PolicyReader
 from conv_agents.protocol import answers, lifecycle, rule_logs
 from conv_agents.protocol.context import RunContext
@@ -25,12 +26,13 @@ class Driver:
     Attributes:
         observation: what the agents see now.
         policies: reads the learner's policies.
+        plays: is told of each round.
         is_cut_short: whether a wrapper has ended the run.
     """
 
     def __init__(self, env: ParallelEnv, learner: Learner) -> None:
         self.env, self.learner, self.world = env, learner, game_of(env).core
-        self.is_cut_short = False
+        self.plays, self.is_cut_short = Plays(), False
 
     def reset(self, seed: int | None) -> None:
         """Reset the game."""
@@ -74,6 +76,7 @@ class Driver:
         earlier = world.arrived, world.rules.settings, world.commitment.is_in_force
         observation, actions, self._actions = self.observation, self.act(), None
         self.observation, rewards = self.step(actions)
+        self.plays.add_round(world.last_round, world.round)
         if world.network is not network:  # first, since the next observation has the new edges
             learner.rewired(world.network)
         learner.learn(observation, actions, rewards, self.observation)

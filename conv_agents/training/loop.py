@@ -32,6 +32,7 @@ def train(
     record: Quantities | None = None,
     resume: bool = False,
     stories: bool = True,
+    keep_choices: bool = False,
     watch: Callable[[Moment], object] | None = None,
     trackers: Iterable[Tracker] = (),
 ) -> Result:
@@ -58,6 +59,7 @@ def train(
             in `Result.history.recorded`, and their means in `Result.recorded`.
         resume: let the learner keep what it has learned, and go on from where the world was.
         stories: follow each agent, for `Result.agents()`.
+        keep_choices: keep every play, for `Result.choices()`.
         watch: is called with a `Moment` after each unit of time.
         trackers: your own, whose answers become `Result.tracked`.
 
@@ -66,7 +68,12 @@ def train(
     """
     terms = {"limit": limit, "hold": hold, "threshold": threshold, "adoption": adoption}
     options: dict[str, Any] = {**terms, "play_on": play_on, "resume": resume, "stories": stories}
-    options |= {"target": target, "burn_in": burn_in, "record": record}
+    options |= {
+        "target": target,
+        "burn_in": burn_in,
+        "record": record,
+        "keep_choices": keep_choices,
+    }
     with Run(env, learner, seed, start, options, trackers, watch) as run:
         play(run)
         return run.result()

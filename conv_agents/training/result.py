@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from conv_agents.measurement.agent_frame import FinalAgents
+from conv_agents.measurement.choices import ChoiceLog
 from conv_agents.measurement.measurement import Measure
+from conv_agents.measurement.recorded import REWARD_COLUMN
 from conv_agents.measurement.tracker import Tracker
 from conv_envs.game.metrics import THRESHOLD, LocalConventions
 from conv_envs.network import Network
@@ -33,6 +35,7 @@ class History:
     logs: dict[str, np.ndarray] = field(default_factory=dict)  # see Learner.log; NaN for nothing
     shares: np.ndarray | None = None  # (time, actions), if the run keeps shares
     recorded: dict[str, np.ndarray] = field(default_factory=dict)  # see `train`'s `record`
+    reward: np.ndarray | None = None  # the mean of a play; None in a stored run that has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +96,11 @@ class Result:
     final_agents: FinalAgents | None = field(default=None, repr=False)
 
     target: tuple[int, ...] | None = None  # the convention that was timed, if not just any
-    burn_in: int = 0  # the first units of time, which the next two leave out
+    burn_in: int = 0  # the first units of time, which the next three leave out
     shares: np.ndarray | None = None  # the mean of `history.shares`; NaN if no unit was left
     recorded: dict[str, float] = field(default_factory=dict)  # the same for `history.recorded`
+    reward: float | None = None  # the same for `history.reward`
+    choice_log: ChoiceLog | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.threshold == THRESHOLD:  # two names for one crossing
@@ -125,9 +130,10 @@ class Result:
 
     @property
     def means(self) -> dict[str, float]:
-        """Its means over time by their columns' names: `share_0` and so on, then the recorded."""
+        """Its means over time by their columns' names: shares, the reward, and the recorded."""
         shares = [] if self.shares is None else self.shares.tolist()
-        return {share_name(action): x for action, x in enumerate(shares)} | self.recorded
+        reward = {} if self.reward is None else {REWARD_COLUMN: self.reward}
+        return {share_name(action): x for action, x in enumerate(shares)} | reward | self.recorded
 
     @property
     def spoken(self) -> bool:
@@ -143,9 +149,20 @@ class Result:
         """Return a row for each agent: who adopted what, and when.
 
         The columns are `label`, the node attributes, `degree`, `learner`, `committed`, `choice`,
-        `adopted_at` and `switches`.
+        `adopted_at`, `switches`, and `reward`: the mean of its own plays after `burn_in`.
         """
         return self._kept_agents().frame()
+
+    def choices(self) -> "pl.DataFrame":
+        """Return a row for each agent and play, if the run was made with `keep_choices=True`.
+
+        The columns are `group` (the run's seed), `round` (the game's step, from 1), `agent`,
+        `partner`, `choice` and `committed`, and `concept` in a game with several. `partner` is null
+        unless agents meet in pairs. Choices are in the game's numbering, or by `action_names`.
+        """
+        if self.choice_log is None:
+            raise InputError("this result has no choices: use train(..., keep_choices=True)")
+        return self.choice_log.frame(str(self.seed), self.settings.get("action_names"))
 
     def _kept_agents(self) -> FinalAgents:
         if self.final_agents is None:

@@ -20,7 +20,7 @@ from conv_agents.measurement.start_agreement import FirstRound
 from conv_agents.measurement.takeover import MinorityGate
 from conv_agents.measurement.target import read_target
 from conv_agents.measurement.tracker import Tracker, answers_of, checked_trackers
-from conv_agents.mixed import Mixed
+from conv_agents.mixed import mix_in
 from conv_agents.protocol import answers, lifecycle
 from conv_agents.protocol.context import Logbook, RunContext
 from conv_agents.protocol.declarations import game_of
@@ -48,6 +48,7 @@ class RunOptions(Checked):
     adoption: Adoption | None
     resume: bool
     stories: bool
+    keep_choices: bool
     burn_in: Index
     target: Any
     record: Any
@@ -190,9 +191,10 @@ class Run:
             seen = world.observation
             due = acting(seen) | getattr(self._learner, "answers_for_all", False)
             first_round = FirstRound(seen.concept, np.array(actions), world.labels, due)
-        on_actions = options.stories and self._terms.measured_on == "actions"
-        ask_held = self._asking_apart() if on_actions else None
-        asked = options.burn_in, self._record, self._target
+        # Where an agent keeps its action until it revises, that action is what it holds.
+        on_actions = self._terms.measured_on == "actions" and not world.rules.shows_start
+        ask_held = self._asking_apart() if on_actions and options.stories else None
+        asked = options.burn_in, self._record, self._target, options.keep_choices
         self._standard = standard = StandardTrackers(
             self._terms, first_round, options.stories, ask_held, *asked
         )
@@ -202,6 +204,7 @@ class Run:
         self.trackers += *self._users_trackers, *self._watchers
         self._measurement = Measurement(world, self._terms, driver.policies.read)
         begin_all(self.trackers, self._measurement)
+        driver.plays = self._measurement.plays
 
     def _asking_apart(self) -> Ask:
         """Return a way to ask with other draws, so that a result is the same without stories."""
@@ -211,7 +214,7 @@ class Run:
 
 def _names_and_owners(learner: Learner) -> tuple[list[str], np.ndarray | None]:
     """Return the names of the learners and, in a mix, the place among them of each agent's."""
-    mix = next((each for each in lifecycle.with_parts(learner) if isinstance(each, Mixed)), None)
+    mix = mix_in(learner)
     if mix is None:
         return [type(learner).__name__], None
     names = [type(part).__name__ for part in mix.parts]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from conv_agents.measurement.policies import PolicyReader
-from conv_agents.mixed import Mixed
+from conv_agents.mixed import Mixed, mix_in
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.lifecycle import answers_unprompted, begin_run, with_parts
 from conv_agents.saving.copying import deep_copy
@@ -53,7 +53,7 @@ def _groups(driver: Driver) -> np.ndarray:
     """Number the (agents, concepts) that share a learner and a concept, and are acted on or not."""
     seen, concepts = driver.observation, np.arange(driver.world.n_concepts)
     is_acted_on = (seen.concept[:, None] == concepts) & acting(seen)[:, None]
-    mix = _mix_in(driver.learner)
+    mix = mix_in(driver.learner)
     owner = 0 if mix is None else mix.owner[:, None]
     return 2 * (owner * len(concepts) + concepts) + is_acted_on
 
@@ -89,10 +89,6 @@ def _policy_from(start: np.ndarray, copy: Learner, seed: int, driver: Driver) ->
     return world.labels.choices_for_game(policies.choices())
 
 
-def _mix_in(learner: Learner) -> Mixed | None:
-    return next((each for each in with_parts(learner) if isinstance(each, Mixed)), None)
-
-
 def _learner_of(learner: Learner, agent: int) -> Learner:
-    mix = _mix_in(learner)
+    mix = mix_in(learner)
     return learner if mix is None else mix.parts[mix.owner[agent]]

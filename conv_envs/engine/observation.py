@@ -37,6 +37,17 @@ class Observation(NamedTuple):
     new: np.ndarray | None = None  # bool (agents,); only under turnover: it has just come
 
 
+class PlayedRound(NamedTuple):
+    """Holds a round as the game played it, in the game's numbering. The agent is the first axis."""
+
+    concept: np.ndarray  # as in the `Observation` before it, like the next two
+    meets: np.ndarray | None
+    committed: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    played: np.ndarray
+
+
 class Layout:
     """Says where each block lies in an agent's flat float32 observation."""
 

@@ -12,7 +12,7 @@ from conv_envs.engine.checkpoint import Checkpoint, checksum
 from conv_envs.engine.given_network import loaded
 from conv_envs.engine.labels import Labels, PrivateLabels
 from conv_envs.engine.network_source import NetworkSource
-from conv_envs.engine.observation import Layout, Observation, all_allowed, one_hot
+from conv_envs.engine.observation import Layout, Observation, PlayedRound, all_allowed, one_hot
 from conv_envs.engine.published_tables import PublishedTables, checked_tables
 from conv_envs.engine.requirements import (
     require_choices,
@@ -49,6 +49,7 @@ class World:
     network: Network
     starting_network: Network
     observation: Observation  # the latest that it has handed out
+    last_round: PlayedRound  # until the next step
     published: PublishedTables | None  # if this run fills the value blocks
     arrived: np.ndarray | None = None  # under turnover: when each agent came, or 0 for a founder
 
@@ -162,6 +163,8 @@ class World:
             actions[agents] = np.take(choice, self.concept[agents])
         rewards, played = self.rules.play(actions)
         rewards, played = np.asarray(rewards, np.float32), np.array(played, bool)
+        before = self.observation.concept, self.observation.meets, self.committed
+        self.last_round = PlayedRound(*before, actions, rewards, played)
         if self.published is not None:
             self.published.note_rewards(self.concept, actions, rewards, played)
         self.advance(1, self.rules.last_plays())

@@ -44,12 +44,14 @@ def mean_texts(cell: Cell, summary: Mapping[str, Any]) -> dict[str, str]:
     shares = [name for name in means if action_of(name) is not None]
     smallest = sorted(shares, key=lambda name: -means[name]["mean"])[SHARES_SHOWN:]
     return {
-        in_words(name, kind) if name in shares else f"Recorded {name}": _text(
-            figures, ".3f" if name in shares else ".4g"
-        )
+        _heading(name, kind): _text(figures, ".3f" if name in shares else ".4g")
         for name, figures in means.items()
         if name not in smallest
     }
+
+
+def _heading(name: str, kind: str) -> str:
+    return f"Recorded {name}" if (words := in_words(name, kind)) == name else words
 
 
 def mean_rows(cell: Cell, summary: Mapping[str, Any]) -> list[list[str]]:

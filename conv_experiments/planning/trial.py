@@ -206,8 +206,8 @@ class Trial:
     @property
     def stored_values(self) -> int:
         """How many numbers `every` has a store keep of a run that is played to its limit."""
-        # Time, adoption, efficacy and specificity are always kept.
-        series = 4 + shares_kept(self.environment().core) + len(self.record)
+        # Time, adoption, efficacy, specificity and reward are always kept.
+        series = 5 + shares_kept(self.environment().core) + len(self.record)
         return series * -(-self.limit // (self.every or self.limit))
 
     def environment(self) -> Any:

@@ -2,8 +2,8 @@
 
 The bytes are a zlib stream of four rows of little-endian doubles: time, adoption, efficacy and
 specificity. If the learner logged figures, a second stream follows: their names as a line of JSON,
-and then a row for each. If the run has shares or recorded series, that stream is there even without
-figures, and a third of the same form follows: `share_0` and so on, and then the recorded names.
+and then a row for each. If the run has series whose means are columns, that stream is there even
+without figures, and a third of the same form follows, with the names of those columns.
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from conv_agents.measurement.recorded import REWARD_COLUMN
 from conv_agents.training.result import History, Result, share_name
 
 # Every time up to 64, then 16 for each doubling. All runs share it, so their curves line up.
@@ -43,7 +44,8 @@ def pack_history(result: Result, every: int | None = None) -> bytes:
 def averaged_series(history: History) -> dict[str, np.ndarray]:
     """Return the series whose means are columns, by the names of those."""
     shares = () if history.shares is None else history.shares.T
-    return {share_name(action): x for action, x in enumerate(shares)} | history.recorded
+    reward = {} if history.reward is None else {REWARD_COLUMN: history.reward}
+    return {share_name(action): x for action, x in enumerate(shares)} | reward | history.recorded
 
 
 def _multiples(time: np.ndarray, every: int) -> np.ndarray:
@@ -115,6 +117,7 @@ def unpack_history(packed: bytes) -> History:
     logged, rest = _first_stream(rest) if rest else (b"", b"")
     time, adoption, efficacy, specificity = np.frombuffer(measured, "<f8").reshape(4, -1)
     series = _unpacked_rows(rest and zlib.decompress(rest), len(time))
+    reward = series.pop(REWARD_COLUMN, None)
     shares, recorded = shares_apart(series)
     return History(
         time.astype(np.int64),
@@ -124,6 +127,7 @@ def unpack_history(packed: bytes) -> History:
         _unpacked_rows(logged, len(time)),
         np.column_stack(shares) if shares else None,
         recorded,
+        reward,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from conv_agents.measurement.recorded import REWARD_COLUMN
 from conv_agents.training.result import Result
 from conv_envs.game.metrics import THRESHOLD, LocalConventions
 from conv_envs.game.registry import as_game
@@ -74,8 +75,8 @@ class Record(SimpleNamespace):
     def outcome(self) -> str:
         """Return what a replay must repeat, as text in which NaN equals NaN. Needs the history."""
         measured = self.values() | dict.fromkeys(("run", "seed", "version", "seconds"))
-        # Older runs have no shares, and must still replay.
-        measured |= {"burn_in": self.burn_in or None, "means": self._split_means()[1] or None}
+        # Older runs have neither shares nor rewards, and must still replay.
+        measured |= {"burn_in": self.burn_in or None, "means": self._split_means()[2] or None}
         known = {name: value for name, value in measured.items() if value is not None}
         return json.dumps(known, sort_keys=True) + measured_part(self.history).hex()
 
@@ -85,7 +86,7 @@ class Record(SimpleNamespace):
         """Return the result again, with the thinned history, and without the game's settings."""
         game = as_game(game)
         own = vars(self).keys() & game.metrics
-        shares, recorded = self._split_means()
+        shares, reward, recorded = self._split_means()
         return Result(
             **{name: getattr(self, name) for name in single_values(Result)},
             game=game.name,
@@ -95,6 +96,7 @@ class Record(SimpleNamespace):
             local=LocalConventions(self.agreement, self.groups, numbers(self.largest_groups)),
             history=unpack_history(self.history),
             shares=np.array(shares) if shares else None,
+            reward=reward,
             recorded=recorded,
             learned=json.loads(self.learned),
             metrics={
@@ -102,9 +104,12 @@ class Record(SimpleNamespace):
             },
         )
 
-    def _split_means(self) -> tuple[list[float], dict[str, float]]:
-        """Return the mean shares in order, and the recorded means by name."""
-        return shares_apart({name: math.nan if x is None else x for name, x in self.means.items()})
+    def _split_means(self) -> tuple[list[float], float | None, dict[str, float]]:
+        """Return the mean shares in order, the mean reward, and the recorded means by name."""
+        means = {name: math.nan if x is None else x for name, x in self.means.items()}
+        reward = means.pop(REWARD_COLUMN, None)
+        shares, recorded = shares_apart(means)
+        return shares, reward, recorded
 
     def _replace(self, **changes: Any) -> Self:
         return type(self)(**vars(self) | changes)

@@ -153,6 +153,11 @@ def outcome(result):
     curves = {name: np.asarray(curve).tolist() for name, curve in vars(result.history).items()}
     curves["recorded"] = {name: x.tolist() for name, x in result.history.recorded.items()}
     stories = result.final_agents and result.agents().drop("learner").rows()
+    curves["reward"] = repr(curves["reward"])  # in which NaN equals NaN
+    fields |= {
+        "reward": repr(result.reward),
+        "choice_log": result.choice_log and result.choices().rows(),
+    }
     return fields | {"history": curves, "final_agents": stories, "shares": result.means}
 
 

@@ -23,4 +23,5 @@ def for_curves(history: History) -> History:
         {name: latest_logged(values, kept) for name, values in history.logs.items()},
         None if history.shares is None else history.shares[kept],
         {name: values[kept] for name, values in history.recorded.items()},
+        None if history.reward is None else history.reward[kept],
     )

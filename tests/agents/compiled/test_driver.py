@@ -130,7 +130,8 @@ def weighted():
 )
 @pytest.mark.slow
 def test_a_rule_is_shown_the_same_on_both_routes(kind, name, keywords):
-    on_both_routes(with_learner(kind, name, **keywords), most_on_arrays=2, play_on=True)
+    make = with_learner(kind, name, **keywords)
+    on_both_routes(make, most_on_arrays=2, play_on=True, keep_choices=True, burn_in=7)
 
 
 @given(
@@ -144,6 +145,7 @@ def test_a_rule_is_shown_the_same_on_both_routes(kind, name, keywords):
             "threshold": st.sampled_from([0.6, 0.9, 1]),
             "play_on": st.booleans(),
             "stories": st.booleans(),
+            "keep_choices": st.booleans(),
             "adoption": st.sampled_from(["actions", "policy"]),
             "start": st.sampled_from([None, [1], [0.7, 0.3]]),
         }
