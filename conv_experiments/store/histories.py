@@ -45,7 +45,7 @@ def averaged_series(history: History) -> dict[str, np.ndarray]:
     """Return the series whose means are columns, by the names of those."""
     shares = () if history.shares is None else history.shares.T
     reward = {} if history.reward is None else {REWARD_COLUMN: history.reward}
-    return {share_name(action): x for action, x in enumerate(shares)} | reward | history.recorded
+    return reward | {share_name(action): x for action, x in enumerate(shares)} | history.recorded
 
 
 def _multiples(time: np.ndarray, every: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import networkx as nx
 import numpy as np
-import polars as pl
 import pytest
 from reference.support import outcome, refused
 
@@ -46,7 +45,7 @@ def test_a_worked_example(adoption):
     graph.nodes[3].update(age=np.int64(41), weight=2, either="one")
     env = NetworkCoordinationEnv(network=graph)
     result = train(env, Scripted(env), 0, limit=3, hold=0, play_on=True, adoption=adoption)
-    assert result.agents().to_dict(as_series=False) == {
+    assert result.agents().drop("reward").to_dict(as_series=False) == {
         "label": ["007", "=1+1", "3", "('a', 1)"],
         "age": [30, None, 41, None],
         "node_degree": ["PhD", None, None, None],
@@ -137,7 +136,7 @@ def test_a_recorder_follows_the_actions_played():
     env.reset(seed=0)
     for actions in [0, 0, 1], [0, 1, 1], [0, 0, 1]:
         env.step(dict(zip(env.agents, actions, strict=True)))
-    agents = env.result().agents().select("learner", "choice", "adopted_at", pl.last())
+    agents = env.result().agents().select("learner", "choice", "adopted_at", "switches")
     assert agents.rows() == [(None, 0, 0, 0), (None, 0, 2, 2), (None, 1, 0, 0)]
 
 

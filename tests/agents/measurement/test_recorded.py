@@ -27,7 +27,7 @@ def test_a_worked_example():
     result = scripted(record=record, burn_in=1)
     assert result.history.recorded["m"].tolist() == [-0.5, 0, 1, 0.5]
     assert result.recorded == {"m": 0.5, "agreed": 1 / 3, "odd": 2}
-    assert list(result.means) == ["share_0", "share_1", "m", "agreed", "odd"]
+    assert list(result.means) == ["share_0", "share_1", "reward_per_play", "m", "agreed", "odd"]
 
 
 def test_it_changes_nothing_in_the_run():

@@ -26,7 +26,7 @@ def test_a_worked_example(adoption):
     )
     assert result.history.shares.tolist() == SHARES
     assert result.shares.tolist() == [0, 0.125, 0.875]
-    assert result.means == {"share_0": 0, "share_1": 0.125, "share_2": 0.875}
+    assert result.means == {"share_0": 0, "share_1": 0.125, "share_2": 0.875, "reward_per_play": 0}
 
 
 def test_committed_agents_are_left_out():
@@ -63,7 +63,7 @@ def test_a_huge_vocabulary_and_a_lexicon_keep_none():
     many = GameEnv("coordination", n_agents=20, mean_degree=4, n_actions=33)
     for env in many, small_lexicon_game():
         result = train(env, MultipleQ(env) if env is not many else QLearning(env), 0, limit=2)
-        assert (result.shares, result.history.shares, result.means) == (None, None, {})
+        assert (result.shares, result.history.shares, [*result.means]) == (None, None, ["reward_per_play"])
 
 
 def test_a_run_that_ends_within_its_burn_in_has_no_mean():
@@ -92,4 +92,4 @@ def test_evaluate_takes_the_same_keywords():
         record={"when": lambda moment: moment.time},
     )
     assert result.time == 2
-    assert result.means == {"share_0": 0.25, "share_1": 0.75, "share_2": 0, "when": 1.5}
+    assert [*result.shares, result.reward, result.recorded] == [0.25, 0.75, 0, 0.5, {"when": 1.5}]

@@ -50,7 +50,7 @@ def test_means_come_from_the_whole_series_however_it_is_stored(here):
     runs = sweep(study, "out", jobs=1)
     results = load("out")
     series = results.series()
-    assert results.means == ["share_0", "share_1", "m"]
+    assert results.means == ["share_0", "share_1", "reward_per_play", "m"]
     for row in runs.iter_rows(named=True):
         whole = study.plan()[0].trial.run(row["seed"]).history
         assert row["share_1"] == pytest.approx(whole.shares[100:, 1].mean())
@@ -74,7 +74,7 @@ def test_the_frame_of_cells_with_different_series(here):
     series = load("out").series(["n_actions"])
     assert series.columns == [
         *("cell", "label", "run", "seed", "time", "adoption", "efficacy"),
-        *("share_0", "share_1", "share_2", "m", "n_actions"),
+        *("reward_per_play", "share_0", "share_1", "share_2", "m", "n_actions"),
     ]
     assert (series["share_2"].is_null() == (series["n_actions"] == 2)).all()
     with refused("unknown setting 'n_action'"):
@@ -113,7 +113,7 @@ def test_the_command_line_and_a_study_play_the_same_cell(quantities, convzoo):
     flags = f"{SMALL_FLAGS} --target 1 --burn-in 1 --every 2 --record m=quantities:m"
     assert "already in" in convzoo(f"run coordination {flags} --out out").stderr
     (run,) = convzoo(f"run coordination {flags} --json")["runs"]
-    assert run["means"] == runs.select("share_0", "share_1", "m").row(0, named=True)
+    assert run["means"] == runs.select("share_0", "share_1", "reward_per_play", "m").row(0, named=True)
 
 
 def test_a_target_is_an_axis_with_censored_times(here):
@@ -125,7 +125,7 @@ def test_a_target_is_an_axis_with_censored_times(here):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"every": 1, "limit": 2_000_000}, "every=1 would store 12,000,000 numbers"),
+        ({"every": 1, "limit": 2_000_000}, "every=1 would store 14,000,000 numbers"),
         ({"every": 0}, "every should be"),
         ({"burn_in": 30}, "burn_in should be less than the limit"),
         ({"target": 2}, "target should be"),
@@ -153,10 +153,10 @@ def test_a_barred_target_is_refused_before_the_sweep():
 def test_series_that_the_disk_cannot_hold(convzoo, monkeypatch):
     usage = shutil.disk_usage(".")._replace(free=2**30)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    with refused("may take 4.5 GiB", "1.0 GiB free"):
+    with refused("may take 5.2 GiB", "1.0 GiB free"):
         sweep(small(runs=100, limit=10**6, every=1), "out", jobs=1)
     line = "run coordination --runs 100 --limit 1000000 --every 1 --out out"
-    assert "may take 4.5 GiB" in convzoo(line, status=2).stderr
+    assert "may take 5.2 GiB" in convzoo(line, status=2).stderr
     assert not Path("out").exists()
 
 
