@@ -7,8 +7,8 @@ from typing import Annotated
 import polars as pl
 from pydantic import Field, StringConstraints
 
-from conv_agents.evaluation.evaluate import fixed_learners
-from conv_agents.evaluation.policy_function import PolicyFunction
+from conv_agents.evaluation.policy_function import FixedPolicy, PolicyFunction
+from conv_agents.partners import among_partners
 from conv_agents.training.loop import train
 from conv_envs.env.parallel_env import GameEnv
 from conv_envs.validation import Checked, check
@@ -60,18 +60,16 @@ def evaluate(
     seeds = [run_seed(study().seed, run) for run in range(entry.runs)]
     rows = []
     for each in chosen:
-        env, (fixed,) = fixed_learners(
-            GameEnv(each.game, **each.keywords, observe=observe), [policy]
-        )
-        results = [
-            train(env, fixed, seed, limit=each.limit, target=each.options.target, stories=False)
-            for seed in seeds
-        ]
-        settings = {"learner": entry.method, "passes_messages": fixed.passes_messages}
+        env = GameEnv(each.game, **each.keywords, observe=observe)
+        partners = each.options.tested_among
+        players = among_partners(env, FixedPolicy(env, policy, None), partners)
+        terms = each.options.model_dump(include={"limit", "hold", "target", "play_on"})
+        results = [train(env, players, seed, stories=False, **terms) for seed in seeds]
+        settings = {"learner": entry.method, "passes_messages": players.passes_messages}
         settings |= {"training_seed": entry.training_seed, "budget": entry.budget}
+        settings |= {"tested_among": partners} if partners else {}
         save_results(out, each.name, results, settings, seeds)
-        rows += [
-            {"task": each.name, "run": run} | outcome_of(each, vars(result), is_shared=True)
-            for run, result in enumerate(results)
-        ]
+        for run, result in enumerate(results):
+            values = vars(result) | {f"learned.{name}": x for name, x in result.learned.items()}
+            rows.append({"task": each.name, "run": run} | outcome_of(each, values, is_shared=True))
     return pl.DataFrame(rows, {"task": str, "run": int} | OUTCOME_COLUMNS)

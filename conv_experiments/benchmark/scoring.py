@@ -4,11 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from conv_agents.partners import OWN_REWARD
 from conv_experiments.benchmark.task import BenchmarkTask
 
 OUTCOME_COLUMNS: dict[str, type] = {
     "time": int,
     "efficacy": float,
+    OWN_REWARD: float,
     "flipping": bool,
     "score": float,
 }
@@ -23,13 +27,18 @@ def outcome_of(task: BenchmarkTask, run: Mapping[str, Any], is_shared: bool) -> 
         is_shared: whether its agents shared a policy, or were trained together. Under common labels
             they may then have a convention built in, and get no score.
     """
+    outcome = dict.fromkeys(OUTCOME_COLUMNS) | {"efficacy": run["efficacy"]}
+    if task.options.tested_among:
+        reward = run[f"learned.{OWN_REWARD}"]
+        return outcome | {OWN_REWARD: reward, "score": reward_score(reward, task.payoffs)}
     is_fair = task.settings.labels == "private" or not is_shared
-    return {
-        "time": run["time"],
-        "efficacy": run["efficacy"],
-        "flipping": is_flipping(run),
-        "score": time_score(run["time"], task.limit) if is_fair else None,
-    }
+    score = time_score(run["time"], task.limit) if is_fair else None
+    return outcome | {"time": run["time"], "flipping": is_flipping(run), "score": score}
+
+
+def reward_score(reward: float, payoffs: np.ndarray) -> float:
+    """Return 0 for the mean payoff, which two random players earn, and 1 for the highest."""
+    return float((reward - payoffs.mean()) / (payoffs.max() - payoffs.mean()))
 
 
 def time_score(time: int | None, limit: int) -> float:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+import numpy as np
+
 from conv_envs.game.registry import find_game
 from conv_envs.game.settings import GameSettings
 from conv_envs.validation import InputError, check, unknown
@@ -31,6 +33,11 @@ class BenchmarkTask:
         """The units of time in a run."""
         assert self.options.limit is not None
         return self.options.limit
+
+    @property
+    def payoffs(self) -> np.ndarray:
+        """The payoff matrix of a bilateral coordination game."""
+        return np.array(self.keywords.get("payoffs", 2 * np.eye(self.settings.shape[1]) - 1))
 
 
 @cache

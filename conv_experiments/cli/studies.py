@@ -17,6 +17,9 @@ runs = click.option("--runs", type=RUNS, metavar="N", help="Runs a cell, in plac
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."
 )
+task = click.option(
+    "--task", "tasks", metavar="NAME", multiple=True, help="Only this task. May be repeated."
+)
 
 
 @click.command()
@@ -29,6 +32,7 @@ scheduler = click.option(
     multiple=True,
     help="Add this learner, such as my_module:Mine, to the study's. May be repeated.",
 )
+@task
 @runs
 @jobs
 @scheduler
@@ -37,6 +41,7 @@ def sweep(
     study: str,
     out: Path,
     learners: tuple[str, ...],
+    tasks: tuple[str, ...],
     runs: int | None,
     jobs: int | None,
     scheduler: str | None,
@@ -44,14 +49,15 @@ def sweep(
 ) -> None:
     """Run a study file, or a shipped study such as benchmark.
 
-    Runs are saved as they finish, and the same command plays only those that are missing.
+    Runs are saved as they finish, and the same command plays only those that are missing. A task
+    is the label of a variant.
     """
     from conv_experiments.cli.cell_table import print_cells
     from conv_experiments.planning.study import Study
 
     loaded = Study.load(study).with_learners(*learners)
     played = _play_missing(
-        loaded.with_runs(runs) if runs else loaded, out, jobs, scheduler, reuse_runs
+        loaded.with_runs(runs) if runs else loaded, out, jobs, scheduler, reuse_runs, tasks
     )
     print_cells(out, played.cells)
     _require_success([played])
@@ -121,14 +127,19 @@ def reproduce(
 
 
 def _play_missing(
-    study: "Study", out: Path, jobs: int | None, scheduler: str | None, reuse_runs: bool = False
+    study: "Study",
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    reuse_runs: bool = False,
+    only: tuple[str, ...] = (),
 ) -> "SweepOutcome":
     from conv_experiments.execution.progress import Progress
     from conv_experiments.execution.sweeps import play_missing
     from conv_experiments.store import StoreError
 
     try:
-        return play_missing(study, out, jobs, scheduler, Progress(), reuse_runs)
+        return play_missing(study, out, jobs, scheduler, Progress(), reuse_runs, only)
     except (KeyboardInterrupt, StoreError, ConnectionError):
         _note(f"\nThe runs saved in {out} are kept. The same command resumes.")
         raise

@@ -1,12 +1,13 @@
 """Running a study into a folder, doing only what the folder lacks."""
 
+from collections.abc import Collection
 from contextlib import ExitStack, closing
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from conv_envs.validation import Checked, Count, InputError, check
+from conv_envs.validation import Checked, Count, InputError, check, unknown
 from conv_experiments.execution import local
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import on_compiling
@@ -16,7 +17,7 @@ from conv_experiments.execution.dispatch import dispatch
 from conv_experiments.execution.progress import Progress
 from conv_experiments.execution.replay import with_revisions
 from conv_experiments.planning.inputs import Inputs
-from conv_experiments.planning.study import Study
+from conv_experiments.planning.study import PlannedCell, Study
 from conv_experiments.store import Store, load
 from conv_experiments.store.series import require_room_for_series
 from conv_experiments.terminal import printable, prints_to_stderr
@@ -80,8 +81,12 @@ def play_missing(
     scheduler: str | None,
     progress: Progress,
     reuse_runs: bool = False,
+    only: Collection[str] = (),
 ) -> SweepOutcome:
-    """Do the work of `sweep`, and return its cells and failures without reading or raising."""
+    """Do the work of `sweep`, and return its cells and failures without reading or raising.
+
+    If it plays `only` the variants with some labels, the folder's other cells stay as they are.
+    """
     options = check(_SweepOptions, {"jobs": jobs, "scheduler": scheduler, "reuse_runs": reuse_runs})
     if options.jobs and scheduler:
         raise InputError("give jobs or a scheduler, not both: a cluster has its own workers")
@@ -89,6 +94,7 @@ def play_missing(
         stack.enter_context(on_compiling(progress.compiling))
         with prints_to_stderr():
             plan = study.plan(Inputs(Path(study.folder), progress.note))
+        plan = _with_labels(plan, only) if only else plan
         require_room_for_series(plan, out)
         play = partial(local.with_jobs, jobs=options.jobs, progress=progress)
         if scheduler:
@@ -97,7 +103,8 @@ def play_missing(
         store = Store(out)
         stack.enter_context(store.only_sweep())
         plan = with_revisions(plan, store, play, progress, options.reuse_runs)
-        store.plan([planned.cell for planned in plan])
+        kept = [cell for cell in store.cells() if only and cell.current and cell.label not in only]
+        store.plan([*kept, *(planned.cell for planned in plan)])
         backlog = Backlog((planned, ~store.finished(planned.cell)) for planned in plan)
         progress.note(
             f"{len(plan):,} cell(s), {backlog.total:,} run(s): "
@@ -106,3 +113,12 @@ def play_missing(
         played = collect(backlog, play(backlog), stack.enter_context(store.saving()), progress)
     played.cells = [planned.cell for planned in plan]
     return played
+
+
+def _with_labels(plan: list[PlannedCell], labels: Collection[str]) -> list[PlannedCell]:
+    known = dict.fromkeys(planned.cell.label for planned in plan if planned.cell.label)
+    if not known:
+        raise InputError("a task is the label of a variant, and this study has none")
+    if missing := [label for label in labels if label not in known]:
+        raise unknown("task", missing[0], known)
+    return [planned for planned in plan if planned.cell.label in labels]

@@ -8,6 +8,7 @@ from conv_envs.validation import Checked, Count, Index, Threshold
 class Options(Checked):
     learner: Any = None
     advice: bool = False
+    tested_among: str | None = None  # the partners that play for most of the agents
     limit: Count | None = None
     hold: Index = 50
     threshold: Threshold = 0.9

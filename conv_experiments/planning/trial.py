@@ -15,6 +15,7 @@ from conv_agents.measurement.measurement import Adoption, measure_for
 from conv_agents.measurement.recorded import Quantities
 from conv_agents.measurement.shares import require_time_after, shares_kept
 from conv_agents.measurement.target import read_target, require_reachable
+from conv_agents.partners import among_partners
 from conv_agents.protocol.lifecycle import require_start
 from conv_agents.protocol.parameters import owner_of
 from conv_agents.training.result import Result
@@ -89,6 +90,7 @@ class Trial:
     burn_in: int = 0
     record: Quantities = field(default_factory=dict)
     every: int | None = None
+    tested_among: str | None = None
 
     @property
     def game(self) -> str:
@@ -161,6 +163,7 @@ class Trial:
             burn_in=options.burn_in,
             record=recorded.functions,
             every=options.every,
+            tested_among=options.tested_among,
         )
         if options.target is not None:
             trial = trial._aimed_at(options.target)
@@ -302,10 +305,9 @@ class Trial:
         return [conv_agents.TeacherStudent(each, env, seed, **self.advice) for each in learners]
 
     def _combined(self, learners: list["Learner"], env: Any, seed: int | None) -> "Learner":
-        if len(learners) == 1:
-            return learners[0]
-        shares = [member.share for member in self.members]
-        return conv_agents.Mixed(env, list(zip(learners, shares, strict=True)), seed=seed)
+        pairs = list(zip(learners, (member.share for member in self.members), strict=True))
+        tested = learners[0] if len(pairs) == 1 else conv_agents.Mixed(env, pairs, seed=seed)
+        return among_partners(env, tested, self.tested_among, seed)
 
     def _described(self, game_settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
         """Build everything once, which checks it. Returns its settings, and `node_identity`."""
@@ -313,12 +315,13 @@ class Trial:
         learners = self._learners(env, 0)
         advised = self._advised(learners, env, 0)
         population = self._combined(advised, env, 0)
-        mixed = population is not advised[0]
+        mixed = len(advised) > 1
         if self.start is not None:
             require_start(population)
         names = [m.learner.name + (f"={m.share:.12g}" if mixed else "") for m in self.members]
         described: dict[str, Any] = {"learner": "+".join(names), "advice": self.advice is not None}
         described["passes_messages"] = population.passes_messages
+        described |= {"tested_among": self.tested_among} if self.tested_among else {}
         if self.advice is not None:
             described |= described_parameters(advised[0])
         for member, learner in zip(self.members, learners, strict=True):

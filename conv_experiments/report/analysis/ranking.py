@@ -124,6 +124,8 @@ def _ranked(cells: Sequence[Sample], names: dict[Sample, str]) -> Iterator[Ranke
 
 
 def _why_unranked(sample: Sample) -> str:
+    if "tested_among" in sample.cell.settings:
+        return "among partners its own reward counts, which convzoo table shows"
     if not len(sample.time):
         return "its agents agreed before any play" if sample.agreed else "no run gave a time"
     if sample.shares_a_policy and sample.cell.settings.get("labels") != "private":

@@ -65,7 +65,7 @@ def condition_of(game: GameOutline, traits: Traits) -> Traits:
 
     The others describe the learner.
     """
-    names = {*game.settings, "start", *MEASURING}
+    names = {*game.settings, "start", "tested_among", *MEASURING}
     names -= {*SEEN_BY_LEARNER, *INCIDENTAL}
     return {name: value for name, value in traits.items() if names & set(name.split(NAME_JOINER))}
 

@@ -31,9 +31,9 @@ def test_an_added_learner_plays_wherever_it_can():
     assert len(cells) == len(Study.load("benchmark").plan()) + 2
     played = [cell.label for cell in cells if cell.settings["learner"] == "Untranslated"]
     assert played == ["small-lexicon-v1", "lexicon-v1"]
-    assert len(notes) == 6
+    assert len(notes) == 12
     assert "doesn't play the pairwise game" in notes[2]
-    assert "private labels" in notes[-1]
+    assert "private labels" in notes[5]
     with refused("sra can play no part"):
         Study("coordination").with_learners("sra").plan()
 
