@@ -8,6 +8,7 @@ from pettingzoo import ParallelEnv
 from baselines.replying import Replier, expected_payoffs
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import best, epsilon_greedy
+from conv_agents.protocol.choice_probabilities import epsilon_greedy_chances
 from conv_agents.protocol.rule import Seen, Step, rule
 from conv_envs.network import Network
 from conv_envs.rng import Bits
@@ -54,10 +55,14 @@ class BestResponse(Replier):
         return epsilon_greedy(worth, seen.mask, self.epsilon, bits)
 
     @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        epsilon_greedy_chances(chances, self.worth[i, seen.concept], seen.mask, self.epsilon)
+
+    @rule
     def learn(self, i: int, step: Step, bits: Bits) -> None:
-        if step.seen.initiates and not self._initiator_records:
-            return
         role, seen = step.seen.concept, step.next.partner_action
+        if seen < 0 or (step.seen.initiates and not self._initiator_records):  # -1 is silence
+            return
         recalled, counts, oldest = self.recalled[i, role], self.counts[i, role], self._oldest[i]
         forgotten = recalled[oldest[role]]
         if forgotten >= 0:

@@ -7,6 +7,7 @@ import torch
 
 from baselines.neural_learner import NeuralLearner, any_highest, who_learns
 from conv_agents.protocol.agent_table import AgentTable, zeros
+from conv_agents.protocol.choice_probabilities import population_chances
 from conv_agents.protocol.parameters import unless_the_game_says
 from conv_envs.engine.observation import Observation
 from conv_envs.network import Network
@@ -61,6 +62,10 @@ class DQN(NeuralLearner):
         self.tell_neighbours(observation, q)
         q[self.rng.random(self.n_agents) < self.epsilon] = 0  # to an explorer, all actions tie
         return any_highest(np.where(observation.mask, q, -np.inf), self.rng)
+
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        q = self.outputs(self.inputs(observation))
+        return population_chances(q, observation.mask, temperature=0.0, epsilon=self.epsilon)
 
     def learn(
         self,

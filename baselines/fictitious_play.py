@@ -17,6 +17,8 @@ class FictitiousPlay(Replier):
 
     @rule
     def learn(self, i: int, step: Step, bits: Bits) -> None:
-        role = step.seen.concept
-        self.counts[i, role, step.next.partner_action] += 1
+        role, seen = step.seen.concept, step.next.partner_action
+        if seen < 0:  # silence
+            return
+        self.counts[i, role, seen] += 1
         expected_payoffs(self.worth[i, role], self.counts[i, role], self._payoffs, role)

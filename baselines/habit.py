@@ -4,6 +4,7 @@ import numpy as np
 
 from conv_agents.protocol.agent_table import AgentTable, any_action
 from conv_agents.protocol.choice import any_allowed
+from conv_agents.protocol.choice_probabilities import any_allowed_chances
 from conv_agents.protocol.rule import Seen, rule
 from conv_agents.protocol.typed_learner import TypedLearner
 from conv_envs.rng import Bits
@@ -21,6 +22,14 @@ class HabitLearner(TypedLearner):
     def act(self, i: int, seen: Seen, bits: Bits) -> int:
         action = self.habit[i, seen.concept]
         return action if seen.mask[action] else any_allowed(seen.mask, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        action = self.habit[i, seen.concept]
+        if seen.mask[action]:
+            chances[action] = 1
+        else:
+            any_allowed_chances(chances, seen.mask)
 
     @rule(draws=False)
     def policy(self, i: int, concept: int, bits: Bits) -> int:

@@ -12,6 +12,7 @@ from baselines.opening import OpensWithItsOwn
 from baselines.replying import require_payoffs
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import any_allowed, best
+from conv_agents.protocol.choice_probabilities import add_exploration, best_chances, softmax_chances
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.rule import Seen, learns_nothing, rule
 from conv_agents.protocol.value_learner import ValueLearner
@@ -79,6 +80,15 @@ class Logit(OpensWithItsOwn, ValueLearner):
         if len(u) == 2 and seen.mask[0] and seen.mask[1]:
             return _one_of_two(u[1] - u[0], self.temperature, bits)
         return _one_of_many(u, seen.mask, self.temperature, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        if self._opening[i]:
+            best_chances(chances, self.q[i, seen.concept], seen.mask)
+        else:
+            _mean_payoffs(chances, self._payoffs, seen.gist)
+            softmax_chances(chances, chances, seen.mask, self.temperature)
+            add_exploration(chances, seen.mask, self.epsilon)
 
     learn = learns_nothing
 

@@ -1,7 +1,10 @@
 """Local majority."""
 
+import numpy as np
+
 from baselines.opening import OpensWithItsOwn
 from conv_agents.protocol.choice import best, epsilon_greedy
+from conv_agents.protocol.choice_probabilities import best_chances, epsilon_greedy_chances
 from conv_agents.protocol.rule import Seen, learns_nothing, rule
 from conv_agents.protocol.value_learner import ValueLearner
 from conv_envs.rng import Bits
@@ -25,6 +28,13 @@ class Majority(OpensWithItsOwn, ValueLearner):
         for action in range(len(last_seen)):
             last_seen[action] = seen.gist[action]
         return epsilon_greedy(seen.gist, seen.mask, self.epsilon, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        if self._opening[i]:
+            best_chances(chances, self.q[i, seen.concept], seen.mask)
+        else:
+            epsilon_greedy_chances(chances, seen.gist, seen.mask, self.epsilon)
 
     learn = learns_nothing
 

@@ -97,21 +97,38 @@ class NamingGame(TypedLearner):
             return self.word[i]
         if self._is_anothers[seen.meets]:  # and so has tossed no coin
             self._agrees[seen.meets] = uniform(next_bits(bits)) < self.beta
-        heard = self._outsider_said[seen.meets]
+        answer = self._answer(i, seen.meets)
+        if answer == NONE:
+            return (self.word[i] + 1 + randint(bits, self.n_actions - 1)) % self.n_actions
+        return answer
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        word = self.word[i] if seen.initiates or seen.meets < 0 else self._answer(i, seen.meets)
+        if word == NONE:
+            for other in range(len(chances)):
+                chances[other] = (other != self.word[i]) / (len(chances) - 1)
+        else:
+            chances[word] = 1
+
+    def _answer(self, i: int, initiator: int) -> int:
+        """Return the partner's word, or NONE for any but the one that it has drawn."""
+        heard = self._outsider_said[initiator]
         if heard == NONE:
-            heard = self.word[seen.meets]
+            heard = self.word[initiator]
         if holds(self.inventories, i, heard):
             return heard
         if self.word[i] == heard:  # it has no word at all, and must not match by luck
-            return (heard + 1 + randint(bits, self.n_actions - 1)) % self.n_actions
+            return NONE
         return self.word[i]
 
     @rule(in_order=True, before=_make_room)
     def learn(self, i: int, step: Step, bits: Bits) -> None:
         inventories, other, theirs = self.inventories, step.seen.meets, step.next.partner_action
-        if self._is_outsider[other]:
+        if self._is_outsider[other] and theirs >= 0:
             self._outsider_said[other] = theirs
-        if step.seen.committed:
+        word = step.action if step.seen.initiates else theirs
+        if step.seen.committed or word < 0:  # -1 is silence
             return
         if step.seen.initiates:
             if inventories.size[i] == 0:  # it has invented the word

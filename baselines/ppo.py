@@ -7,6 +7,7 @@ import torch
 
 from baselines.neural_learner import Coefficient, NeuralLearner, who_learns
 from conv_agents.protocol.agent_table import AgentTable
+from conv_agents.protocol.choice_probabilities import population_chances
 from conv_envs.engine.observation import Observation
 from conv_envs.network import Network
 from conv_envs.validation import Count, Share
@@ -63,6 +64,10 @@ class PPO(NeuralLearner):
         logits = np.where(observation.mask, outputs[:, :-1], BARRED)
         self._acted_on = seen, logits, outputs[:, -1].copy()
         return (logits + self.rng.gumbel(size=logits.shape)).argmax(axis=1)  # samples the softmax
+
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        logits = self.outputs(self.inputs(observation))[:, :-1]
+        return population_chances(logits, observation.mask, temperature=1.0, epsilon=0.0)
 
     def learn(
         self,

@@ -5,6 +5,7 @@ from pettingzoo import ParallelEnv
 
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import best
+from conv_agents.protocol.choice_probabilities import best_chances
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.rule import Seen, rule
 from conv_agents.protocol.typed_learner import TypedLearner
@@ -77,6 +78,10 @@ class Replier(TypedLearner):
     @rule
     def act(self, i: int, seen: Seen, bits: Bits) -> int:
         return best(self.worth[i, seen.concept], seen.mask, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        best_chances(chances, self.worth[i, seen.concept], seen.mask)
 
     @rule
     def policy(self, i: int, concept: int, bits: Bits) -> int:

@@ -72,6 +72,14 @@ class SRA(TypedLearner):
     def act(self, i: int, seen: Seen, bits: Bits) -> int:
         return _word_for(seen.concept, self.meaning[i], bits)
 
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        words = 0
+        for concept in self.meaning[i]:
+            words += concept == seen.concept
+        for word, concept in enumerate(self.meaning[i]):
+            chances[word] = (concept == seen.concept) / words if words else 1 / len(chances)
+
     def learn(
         self,
         observation: Observation,

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from pettingzoo import ParallelEnv
 
 from baselines.habit import HabitLearner
 from baselines.opening import OpensWithItsOwn
 from conv_agents.protocol.choice import any_allowed, in_proportion
+from conv_agents.protocol.choice_probabilities import in_proportion_chances
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.rule import Seen, Step, learns_nothing, rule
@@ -45,6 +47,13 @@ class Voter(OpensWithItsOwn, HabitLearner):
         # Every neighbour's action is barred.
         return habit if seen.mask[habit] else any_allowed(seen.mask, bits)
 
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        if self._opening[i]:
+            chances[self.habit[i, seen.concept]] = 1
+        elif not in_proportion_chances(chances, seen.gist, seen.mask):
+            super().probabilities(i, seen, chances)
+
     learn = learns_nothing
 
 
@@ -59,9 +68,9 @@ class PairwiseVoter(Voter):
         if self.n_concepts > 1:
             raise InputError("a voter has one action for both roles: it needs roles=False")
 
-    act = HabitLearner.act
+    act, probabilities = HabitLearner.act, HabitLearner.probabilities
 
     @rule
     def learn(self, i: int, step: Step, bits: Bits) -> None:
-        if step.seen.initiates:
+        if step.seen.initiates and step.next.partner_action >= 0:  # -1 is silence
             self.habit[i, 0] = step.next.partner_action

@@ -7,6 +7,11 @@ import numpy as np
 from baselines.q_learning import QLearning
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import any_allowed, best, in_proportion
+from conv_agents.protocol.choice_probabilities import (
+    add_exploration,
+    any_allowed_chances,
+    in_proportion_chances,
+)
 from conv_agents.protocol.rule import Seen, Step, rule
 from conv_envs.rng import Bits, next_bits, uniform
 from conv_envs.validation import Share
@@ -42,6 +47,13 @@ class WolfPHC(QLearning):
         if uniform(bits) >= self.epsilon:
             action = in_proportion(self.pi[i, seen.concept], seen.mask, next_bits(bits))
         return action if action >= 0 else any_allowed(seen.mask, next_bits(bits))
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        if in_proportion_chances(chances, self.pi[i, seen.concept], seen.mask):
+            add_exploration(chances, seen.mask, self.epsilon)
+        else:
+            any_allowed_chances(chances, seen.mask)
 
     @rule
     def learn(self, i: int, step: Step, bits: Bits) -> None:

@@ -18,8 +18,10 @@ from conv_agents.disappointment import Disappointment
 from conv_agents.protocol.agent_table import AgentTable, zeros
 from conv_agents.protocol.by_agent import node_parameters
 from conv_agents.protocol.choice import best
+from conv_agents.protocol.choice_probabilities import population_chances
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.parameters import unless_the_game_says
+from conv_agents.protocol.probabilities import NoProbabilities
 from conv_agents.protocol.typed_learner import TypedLearner
 from conv_envs.engine.observation import Observation, acting
 from conv_envs.game.settings import Weight
@@ -112,6 +114,18 @@ class Consensus(TypedLearner):
         actions = np.empty(self.n_agents, np.int32)
         self._speak(self.stream.tick(), concept, mask, actions)
         return actions
+
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        """With one concept, an agent says a word of the highest score once it has listened."""
+        if self.n_concepts > 1:
+            raise NoProbabilities(
+                "Consensus states its chances only in a game of one concept: with more, they rest "
+                "on the order in which the concepts take their words"
+            )
+        scores = self.scores[:, 0]
+        if self._rounds >= LAG:
+            scores = np.asarray(observation.own_weight)[:, None] * scores + observation.values
+        return population_chances(scores, observation.mask, temperature=0.0, epsilon=0.0)
 
     def learn(
         self,

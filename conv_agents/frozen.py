@@ -14,6 +14,7 @@ from conv_agents.protocol.lifecycle import (
     release_committed,
     with_parts,
 )
+from conv_agents.protocol.probabilities import NoProbabilities
 from conv_agents.protocol.state_guard import StateGuard
 from conv_agents.protocol.wrapper import LearnerWrapper
 from conv_agents.saving.copying import deep_copy
@@ -68,7 +69,7 @@ class Frozen(LearnerWrapper):
         The learner acts once in any case, so that it sees the game and its memory takes one step.
         """
         learner = self.learner
-        if has_no_policy(learner) or not learner.learns:  # `act` is its policy
+        if _acts_by_policy(learner):
             return learner.act(observation)
         with policy_draws_from(learner, self.rng, self.stream):  # measuring has the other draws
             if learner.policy_observes:  # it starts from the same memory as `act` does
@@ -80,6 +81,15 @@ class Frozen(LearnerWrapper):
             usable &= observation.mask[np.arange(self.n_agents), choices] != 0
         return np.where(usable, choices, own)
 
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        """Return the learner's own, if those are what it plays by."""
+        if not _acts_by_policy(self.learner):
+            raise NoProbabilities(
+                f"a frozen {type(self.learner).__name__} plays its policy(), whose chances "
+                "probabilities() doesn't state: ask the learner itself, without exploration"
+            )
+        return super().probabilities(observation)
+
     def learn(self, *experience: Any, **named: Any) -> None:
         """Learn nothing."""
 
@@ -89,3 +99,8 @@ class Frozen(LearnerWrapper):
 
     def rewiring(self) -> None:
         """Leave the network as it is."""
+
+
+def _acts_by_policy(learner: Learner) -> bool:
+    """Return whether its `act` is its policy, so that freezing leaves its choices alone."""
+    return has_no_policy(learner) or not learner.learns

@@ -6,6 +6,7 @@ import numpy as np
 
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import epsilon_greedy
+from conv_agents.protocol.choice_probabilities import epsilon_greedy_chances
 from conv_agents.protocol.parameters import unless_the_game_says
 from conv_agents.protocol.rule import Seen, Step, rule
 from conv_agents.protocol.value_learner import ValueLearner
@@ -41,6 +42,11 @@ class GistQ(ValueLearner):
         s = seen.concept
         evaluate(self.q[i, s], self.b[i, s], self.c[i, s], seen.gist)
         return epsilon_greedy(self.q[i, s], seen.mask, self.epsilon, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        evaluate(chances, self.b[i, seen.concept], self.c[i, seen.concept], seen.gist)
+        epsilon_greedy_chances(chances, chances, seen.mask, self.epsilon)
 
     @rule
     def learn(self, i: int, step: Step, bits: Bits) -> None:

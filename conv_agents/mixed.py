@@ -13,6 +13,7 @@ from conv_agents.protocol import answers
 from conv_agents.protocol.context import RunContext
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.lifecycle import begin_run, with_parts
+from conv_agents.protocol.probabilities import checked_probabilities
 from conv_agents.protocol.wrapper import Composite
 from conv_envs.arrays import in_exact_counts
 from conv_envs.engine.observation import Observation
@@ -81,6 +82,9 @@ class Mixed(Composite):
 
     def act(self, observation: Observation) -> np.ndarray:
         return self._joined(lambda part, own: part.act(_view(observation, own)))
+
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        return self._joined(lambda part, own: checked_probabilities(part, _view(observation, own)))
 
     def learn(
         self,

@@ -9,12 +9,13 @@ import cloudpickle
 import numpy as np
 from pettingzoo.utils import BaseParallelWrapper
 
-from conv_agents.contract import turnover_checks
+from conv_agents.contract import probability_checks, turnover_checks
 from conv_agents.contract.bench import PLAYS, Bench, SteppedRun
 from conv_agents.mixed import Mixed
 from conv_agents.protocol import answers
 from conv_agents.protocol.learner import has_no_policy
 from conv_agents.protocol.lifecycle import with_parts
+from conv_agents.protocol.probabilities import NoProbabilities
 from conv_agents.protocol.rule import rule_of
 from conv_agents.protocol.state_guard import StateGuard
 from conv_agents.teacher_student import TeacherStudent
@@ -241,6 +242,22 @@ def following(bench: Bench) -> None:
         "shows would be none: let it give what an agent plays when it doesn't explore, or leave "
         "it out",
     )
+
+
+@_check
+def probabilities(bench: Bench) -> None:
+    """If it states probabilities, `act` chooses by them, and asking for them changes nothing."""
+    try:
+        chances, choices, actions = probability_checks.stated_and_chosen(
+            SteppedRun(bench), 2 * PLAYS
+        )
+    except NoProbabilities:
+        return
+    require(
+        same(actions, SteppedRun(bench).actions(2 * PLAYS)) or not _replays(bench),
+        "calling probabilities() changes the run: it should change no table, and draw nothing",
+    )
+    probability_checks.require_as_stated(chances, choices)
 
 
 @_check

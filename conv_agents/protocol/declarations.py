@@ -15,7 +15,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 # Each promise about a learner's code, with the methods of the protocol that could break it.
 PROMISES = {
     "changes_one_row": {"act", "learn", "table", "rewiring", "rewired"},
-    "reads_only_needs": {"act", "learn", "policy", "needs"},
+    "reads_only_needs": {"act", "probabilities", "learn", "policy", "needs"},
     "translates_words": {"reset", "resumed", "forget", "act", "learn", "policy"},
 }
 
@@ -59,10 +59,13 @@ def takes_observation(policy: Callable[..., Any]) -> bool:
 
 
 def require_marked_rules(kind: type) -> None:
-    """Raise if a method takes `i` and `bits`, as one for a single agent does, without `@rule`."""
-    for name in "act", "learn", "policy":
-        method = vars(kind).get(name)
-        if inspect.isfunction(method) and {"i", "bits"} <= {*inspect.getfullargspec(method).args}:
+    """Raise if a method takes the arguments of one for a single agent, without `@rule`."""
+    for name in "act", "learn", "policy", "probabilities":
+        method, signs = (
+            vars(kind).get(name),
+            {"i", "chances" if name == "probabilities" else "bits"},
+        )
+        if inspect.isfunction(method) and signs <= {*inspect.getfullargspec(method).args}:
             raise InputError(f"{kind.__name__}.{name} is written for one agent: add @rule")
 
 

@@ -16,6 +16,7 @@ from conv_agents.protocol import parameters as declared
 from conv_agents.protocol.agent_table import declared_tables
 from conv_agents.protocol.context import LentLabels, LentPayoffs, RunContext, Training
 from conv_agents.protocol.declarations import game_of, refuses_a_start
+from conv_agents.protocol.probabilities import SCRATCH, draw_actions, keep_in_step, refusal, refuses
 from conv_agents.saving.old_pickles import migrated
 from conv_agents.saving.state import attributes_of, restore
 from conv_agents.saving.writing import write_learner
@@ -73,7 +74,7 @@ class Learner(ABC):
         *OF_THE_GAME,
         *("seed", "agents", "parameters", "parts", "run_context", "last_training", "_in_use"),
         *("rng", "stream", "policy_rng", "policy_stream", "seed_in_use", "table_bytes"),
-        *("_has_forgotten", "_parameters_by_agent", rule_logs.TOTALS),
+        *("_has_forgotten", "_parameters_by_agent", rule_logs.TOTALS, SCRATCH),
     )
     _branch: ClassVar[int] = 0  # learners that act for the same agents draw on different branches
     _frozen_class: ClassVar[str] = "conv_agents.frozen:Frozen"  # by name, since it is a subclass
@@ -90,8 +91,9 @@ class Learner(ABC):
                 "`parameters`, and reset() has to make new weights. Keep the module in an "
                 "attribute, such as self.model"
             )
-        declarations.inherit_promises(cls, Learner)
         declarations.require_marked_rules(cls)
+        keep_in_step(cls, Learner, draw_actions)
+        declarations.inherit_promises(cls, Learner)
         cls.passes_messages |= cls.passes_words
         cls.policy_observes = declarations.takes_observation(cls.policy)
         cls.__doc__ = documented(cls.__doc__, declared.keywords(declared.owner_of(cls)))
@@ -174,6 +176,15 @@ class Learner(ABC):
     @abstractmethod
     def act(self, observation: Observation) -> np.ndarray:
         """Return an action for each agent, given what they observe. It may explore."""
+
+    @refuses
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        """Return the chances with which `act` would choose now: (agents, actions).
+
+        It changes nothing, and draws nothing. If a class writes only this, `act` draws from it.
+        If it writes only `act`, it has no probabilities, and this raises an `InputError`.
+        """
+        raise refusal(self)
 
     @abstractmethod
     def learn(

@@ -12,6 +12,13 @@ from conv_agents.protocol import parameters
 from conv_agents.protocol.by_agent import node_parameters, values_for
 from conv_agents.protocol.declarations import refuses_a_start, takes_observation
 from conv_agents.protocol.learner import NO_CONVENTION, Learner
+from conv_agents.protocol.probabilities import (
+    draw_action,
+    has_probabilities,
+    keep_in_step,
+    refusal,
+    refuses,
+)
 from conv_agents.saving.state import attributes_of, restore
 from conv_envs.engine.observation import Observation, acting
 from conv_envs.keywords import documented
@@ -84,6 +91,7 @@ class Agent(ABC):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        keep_in_step(cls, Agent, draw_action)
         cls.__doc__ = documented(cls.__doc__, parameters.keywords(cls))
 
     @abstractmethod
@@ -93,6 +101,11 @@ class Agent(ABC):
     @abstractmethod
     def act(self, observation: Observation) -> int:
         """Return its next action, given what it observes. It may explore."""
+
+    @refuses
+    def probabilities(self, observation: Observation) -> ArrayLike:
+        """Return each action's chance in `act`, which draws from this unless it is written."""
+        raise refusal(self)
 
     @abstractmethod
     def learn(
@@ -195,6 +208,10 @@ class Population(Learner):
             agent.load_state_dict(own)
             agent.rng = deepcopy(rng)
 
+    def _chances_of_each(self, observation: Observation) -> np.ndarray:
+        chances = {i: agent.probabilities(_own(observation, i)) for i, agent in self._own_agents()}
+        return self._by_agent(chances, 0, (self.n_actions,))
+
     def _start_each(self, choices: np.ndarray) -> None:
         for i, agent in self._own_agents():
             agent.start_from(choices[i])
@@ -275,6 +292,8 @@ def as_learner(kind: type) -> type[Learner]:
     members = {name: getattr(kind, name) for name in (*_DECLARATIONS, "__doc__", "__module__")}
     if kind.policy is not Agent.policy:
         members["policy"] = Population._ask_each
+    if has_probabilities(kind):
+        members |= {"act": Population.act, "probabilities": Population._chances_of_each}
     if kind.start_from is not Agent.start_from:
         members["start_from"] = Population._start_each
     observes = takes_observation(kind.policy)

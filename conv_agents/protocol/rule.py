@@ -14,12 +14,13 @@ from conv_envs.engine.observation import Observation
 from conv_envs.jit.linking import ForOneAgent, Linked
 from conv_envs.jit.loops import AgentLoop
 from conv_envs.rng import Bits
-from conv_envs.validation import InputError
+from conv_envs.validation import InputError, require_memory
 
 __all__ = ["Rule", "Seen", "Step", "learns_nothing", "rule", "rule_of"]
 
 _ARGUMENTS = {
     "act": ("self", "i", "seen", "bits"),
+    "probabilities": ("self", "i", "seen", "chances"),
     "learn": ("self", "i", "step", "bits"),
     "policy": ("self", "i", "concept", "bits"),
 }
@@ -33,9 +34,10 @@ def rule(
     before: Before | None = None,
     draws: bool = True,
 ) -> Any:
-    """Compile `act`, `learn` or `policy`, written for agent `i` in the Python that Numba takes.
+    """Compile one of these methods, written for agent `i` in the Python that Numba takes.
 
         act(self, i, seen: Seen, bits) -> its action, unless it is to meet nobody
+        probabilities(self, i, seen: Seen, chances), which fills in that row of zeros
         learn(self, i, step: Step, bits), only if it played
         policy(self, i, concept, bits) -> its action, without exploring
         policy(self, i, seen: Seen, bits) -> the same, if it rests on what the agent sees
@@ -60,8 +62,8 @@ def rule(
         return partial(rule, in_order=in_order, before=before, draws=draws)
     if method.__name__ not in _ARGUMENTS:
         raise InputError(
-            f"@rule goes on act, learn or policy (got {method.__name__}). A method that a rule "
-            "calls needs no decorator"
+            f"@rule goes on act, learn or policy, or on probabilities (got {method.__name__}). "
+            "A method that a rule calls needs no decorator"
         )
     if len(_ARGUMENTS[method.__name__]) != method.__code__.co_argcount:
         arguments = ", ".join(_ARGUMENTS[method.__name__])
@@ -136,12 +138,23 @@ class Rule(ForOneAgent):
 
 
 class ActRule(Rule):
-    _loop = rule_loops.acting
+    _loop = rule_loops.choosing
 
     def _for_all(self, learner: Any, own: ClassRule, observation: Observation) -> np.ndarray:
         actions, agents = np.empty(learner.n_agents, np.int32), learner.run_context.own
-        own.loop.run(learner, learner.stream.tick(), own.fields(observation), agents, actions)
+        own.loop.run(learner, learner.stream.tick(), own.fields(observation), agents, True, actions)
         return actions
+
+
+class ProbabilitiesRule(Rule):
+    _loop = rule_loops.stating_chances
+
+    def _for_all(self, learner: Any, own: ClassRule, observation: Observation) -> np.ndarray:
+        shape = learner.n_agents, learner.n_actions
+        require_memory(8 * shape[0] * shape[1], f"probabilities of (agents, actions) = {shape}")
+        chances = np.zeros(shape)
+        own.loop.run(learner, own.fields(observation), learner.run_context.own, chances)
+        return chances
 
 
 class LearnRule(Rule):
@@ -175,7 +188,7 @@ class PolicyRule(Rule):
 class ObservingPolicyRule(Rule):
     """Without an observation, the `policy` rule of a base class answers, if there is one."""
 
-    _loop = rule_loops.asking_about
+    _loop = rule_loops.choosing
 
     __signature__ = inspect.signature(lambda self, observation: None)
 
@@ -185,7 +198,9 @@ class ObservingPolicyRule(Rule):
                 raise TypeError(f"{own.linked.name} needs an observation")
             return unprompted(learner)
         choices, tick = np.empty(learner.n_agents, np.int32), learner.policy_stream.tick(self.ticks)
-        own.loop.run(learner, tick, own.fields(observation), learner.run_context.own, choices)
+        own.loop.run(
+            learner, tick, own.fields(observation), learner.run_context.own, False, choices
+        )
         return choices
 
     def unprompted(self, kind: type) -> PolicyRule | None:
@@ -194,7 +209,12 @@ class ObservingPolicyRule(Rule):
         return next((each for each in policies if isinstance(each, PolicyRule)), None)
 
 
-_RULES: dict[str, type[Rule]] = {"act": ActRule, "learn": LearnRule, "policy": PolicyRule}
+_RULES: dict[str, type[Rule]] = {
+    "act": ActRule,
+    "probabilities": ProbabilitiesRule,
+    "learn": LearnRule,
+    "policy": PolicyRule,
+}
 
 
 def _for_one_agent(learner: Any, own: ClassRule, *arguments: Any, **named: Any) -> Any:
@@ -202,11 +222,11 @@ def _for_one_agent(learner: Any, own: ClassRule, *arguments: Any, **named: Any) 
     given = dict(zip(names, arguments, strict=False)) | named
     if given.keys() != {*names} or len(arguments) > len(names):
         raise TypeError(f"for one agent, {own.linked.name} takes ({', '.join(names)})")
-    i, argument, bits = (given[name] for name in names)
+    i, argument, last = (given[name] for name in names)  # the last is `bits` or `chances`
     if learner._parameters_by_agent and not 0 <= i < learner.n_agents:
         raise IndexError(f"{own.linked.name}: there is no agent {i}")
     loop = AgentLoop(own.linked.function, type(learner), rule_loops.calling, in_order=True)
-    return loop.run(learner, int(i), argument, np.uint64(bits))
+    return loop.run(learner, int(i), argument, last if np.ndim(last) else np.uint64(last))
 
 
 def rule_of(learner: Any, name: str) -> ClassRule | None:

@@ -13,7 +13,7 @@ from conv_envs.jit.compiler import inner, intrinsic, is_ours
 from conv_envs.jit.linking import Linked
 from conv_envs.jit.own_values import own_values
 from conv_envs.jit.prefetch import AHEAD, fetch_rows
-from conv_envs.rng import Bits, draw
+from conv_envs.rng import draw
 from conv_envs.validation import InputError
 
 _OFF: Any = None
@@ -67,8 +67,11 @@ def fields_for(linked: Linked, names: frozenset[str]) -> Callable[[Observation],
     return lambda observation: pick(observation + none)
 
 
-def acting(self_type: Any, act: Any) -> Callable[..., None]:
-    """Return the loop that fills in the action of each agent that is due, and 0 for the rest."""
+def choosing(self_type: Any, choose: Any) -> Callable[..., None]:
+    """Return the loop that fills in each agent's choice for what it observes.
+
+    In play, only the agents that are due are asked, and the rest get 0. For a policy, they get -1.
+    """
 
     def loop(
         first: int,
@@ -77,15 +80,17 @@ def acting(self_type: Any, act: Any) -> Callable[..., None]:
         tick: int,
         fields: tuple,
         own: np.ndarray | None,
-        actions: np.ndarray,
+        in_play: bool,
+        choices: np.ndarray,
     ) -> None:
         observation = Observation(*fields)
         _require_rows(observation, last)
+        unasked = 0 if in_play else -1
         for i in range(index(first), index(last)):
             fetch_rows(attributes, i + AHEAD, observation.concept[min(i + AHEAD, last - 1)])
             self, seen = self_type(*own_values(attributes, i)), seen_by(i, observation)
-            is_due = _is_due(seen.meets) and is_own(own, i)
-            actions[i] = whole(act(self, i, seen, draw(tick, i))) if is_due else 0
+            is_asked = (_is_due(seen.meets) or not in_play) and is_own(own, i)
+            choices[i] = whole(choose(self, i, seen, draw(tick, i))) if is_asked else unasked
 
     return loop
 
@@ -105,7 +110,8 @@ def learning(self_type: Any, learn: Any) -> Callable[..., None]:
             fetch_rows(attributes, later, before.concept[later])
             fetch_rows(attributes, later, after.concept[later])
             if after.played[i]:
-                step = Step(seen_by(i, before), as_place(actions[i]), rewards[i], seen_by(i, after))
+                action = _action_or_silence(actions[i], after.partner_action)
+                step = Step(seen_by(i, before), action, rewards[i], seen_by(i, after))
                 learn(self_type(*own_values(attributes, i)), i, step, draw(tick, i))
 
     return loop
@@ -134,24 +140,23 @@ def asking(self_type: Any, policy: Any) -> Callable[..., None]:
     return loop
 
 
-def asking_about(self_type: Any, policy: Any) -> Callable[..., None]:
-    """Return the loop that fills in each agent's choice for what it observes."""
+def stating_chances(self_type: Any, probabilities: Any) -> Callable[..., None]:
+    """Return the loop that has each agent fill in its row of chances."""
 
     def loop(
         first: int,
         last: int,
         attributes: tuple,
-        tick: int,
         fields: tuple,
         own: np.ndarray | None,
-        choices: np.ndarray,
+        chances: np.ndarray,
     ) -> None:
         observation = Observation(*fields)
         _require_rows(observation, last)
         for i in range(index(first), index(last)):
-            self = self_type(*own_values(attributes, i))
-            seen, bits = seen_by(i, observation), draw(tick, i)
-            choices[i] = whole(policy(self, i, seen, bits)) if is_own(own, i) else -1
+            if is_own(own, i):
+                self = self_type(*own_values(attributes, i))
+                probabilities(self, i, seen_by(i, observation), chances[i])
 
     return loop
 
@@ -159,8 +164,8 @@ def asking_about(self_type: Any, policy: Any) -> Callable[..., None]:
 def calling(self_type: Any, method: Any) -> Callable[..., Any]:
     """Return what calls a rule for agent i alone."""
 
-    def call(_first: int, _last: int, attributes: tuple, i: int, given: Any, bits: Bits) -> Any:
-        return method(self_type(*own_values(attributes, i)), i, given, bits)
+    def call(_first: int, _last: int, attributes: tuple, i: int, given: Any, last: Any) -> Any:
+        return method(self_type(*own_values(attributes, i)), i, given, last)
 
     return call
 
@@ -210,6 +215,14 @@ def _is_due(meets: int | None) -> bool:
 def as_place(number: int) -> Any:
     """Return an ordinary integer, which the compiler knows not to count from an array's end."""
     return np.int64(index(number))
+
+
+@inner
+def _action_or_silence(action: int, partner_actions: np.ndarray | None) -> Any:
+    """Return an action. Recorded play shows -1, for no answer, to those who see their partner's."""
+    if partner_actions is None:
+        return as_place(action)
+    return np.int64(action)
 
 
 @inner

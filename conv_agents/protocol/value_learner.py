@@ -6,6 +6,7 @@ import numpy as np
 
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import best, epsilon_greedy
+from conv_agents.protocol.choice_probabilities import epsilon_greedy_chances
 from conv_agents.protocol.parameters import unless_the_game_says
 from conv_agents.protocol.rule import Seen, rule
 from conv_agents.protocol.typed_learner import TypedLearner
@@ -32,6 +33,10 @@ class ValueLearner(TypedLearner):
     @rule
     def act(self, i: int, seen: Seen, bits: Bits) -> int:
         return epsilon_greedy(self.q[i, seen.concept], seen.mask, self.epsilon, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        epsilon_greedy_chances(chances, self.q[i, seen.concept], seen.mask, self.epsilon)
 
     @rule
     def policy(self, i: int, concept: int, bits: Bits) -> int:

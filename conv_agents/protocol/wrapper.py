@@ -10,6 +10,7 @@ from pettingzoo import ParallelEnv
 from conv_agents.protocol.context import RunContext
 from conv_agents.protocol.learner import OF_THE_GAME, Learner
 from conv_agents.protocol.lifecycle import begin_run, with_parts
+from conv_agents.protocol.probabilities import checked_probabilities
 from conv_envs.engine.observation import Observation
 from conv_envs.network import Network
 from conv_envs.rng import Seed
@@ -135,6 +136,9 @@ class LearnerWrapper(Composite):
 
     def act(self, observation: Observation) -> np.ndarray:
         return self.learner.act(observation)
+
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        return checked_probabilities(self.learner, observation)
 
     def learn(
         self,

@@ -22,6 +22,7 @@ from conv_agents import (
     rule,
 )
 from conv_agents.contract.checks import CHECKS
+from conv_agents.protocol.choice_probabilities import population_chances
 from conv_agents.protocol.declarations import game_of
 from conv_envs import InputError
 from conv_envs.game.registry import game_names
@@ -184,6 +185,30 @@ class CopiesItsNeighbour(QLearning):
         self.q[i, step.seen.concept, step.action] = step.reward + self.q[i - 1].max()
 
 
+class StatesChances(Sound):
+    """It explores in 20% of its plays, and says `stated`."""
+
+    stated = 0.2
+
+    def act(self, observation):
+        anything = self.best(observation.mask, self.rng)
+        return np.where(self.rng.random(self.n_agents) < 0.2, anything, super().act(observation))
+
+    def probabilities(self, observation):
+        values = self.q[np.arange(self.n_agents), observation.concept]
+        return population_chances(values, observation.mask, 0.0, self.stated)
+
+
+def stating(change):
+    """`StatesChances`, with `change(self, chances)` as its probabilities."""
+
+    def probabilities(self, observation):
+        return change(self, StatesChances.probabilities(self, observation))
+
+    members = {"act": StatesChances.act, "probabilities": probabilities}
+    return type("Broken", (StatesChances,), members)
+
+
 def one_for_all(self):
     return np.full(self.shape[:2], self.policy_rng.integers(self.n_actions))
 
@@ -226,6 +251,12 @@ BREACHES = [
     ("measuring", "policy_rng", broken(policy=lambda self: self.best(self.q, self.rng))),
     ("masks", "when exploring", ExploresAnywhere),
     ("following", "chance", broken(act=lambda self, seen: self.best(seen.mask, self.rng))),
+    ("probabilities", "stated chance was 0", type("Greedy", (StatesChances,), {"stated": 0.0})),
+    ("probabilities", "and not about", type("Timid", (StatesChances,), {"stated": 0.1})),
+    ("probabilities", "and not about", type("Bold", (StatesChances,), {"stated": 0.4})),
+    ("probabilities", "sum to 1", stating(lambda self, chances: 2 * chances)),
+    ("probabilities", "shape (16, 4)", stating(lambda self, chances: chances[:, None])),
+    ("probabilities", "changes the run", stating(lambda self, p: p + 0 * self.rng.random())),
     ("own_rows", "another agent's rows", CopiesItsNeighbour),
     ("ties", "policy() gives action 0", broken(policy=lambda self: self.q.argmax(axis=2))),
     ("ties", "act() gives action 0", broken(act=lambda self, seen: seen.mask.argmax(axis=1))),
@@ -241,6 +272,7 @@ BREACHES = [
 
 def test_the_unbroken_learner_passes():
     assert {*check_learner(Sound)} == everything(["lexicon"])
+    assert check_learner(StatesChances, skip=CHECKS.keys() - {"probabilities"})
 
 
 def test_whole_numbers_and_lists_will_do_and_one_concept_needs_no_axis():
