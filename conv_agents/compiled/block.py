@@ -64,6 +64,8 @@ class Block:
                 rule_logs.enter(learner, self._measurement.units, logs[:units])
         # Even an empty generator would keep this whole block in memory.
         looks = self._looks() if len(records.looks) else iter(())
+        if len(records.policies) < units and units % 2:  # so that the last one stands last
+            records = records._replace(policies=records.policies[::-1])
         return self._measurement.add_block(*(x[:units] for x in records[:7]), looks=looks)
 
     def _looks(self) -> Iterator[np.ndarray]:
@@ -93,6 +95,8 @@ def _records(
     asks = measures_policies or measurement.ask_held is not None
     wants_used = measurement.keeps_choices or (measurement.keeps_held and not asks)
     keeps_used = wants_used and not measures_policies
+    keeps_all = measurement.keeps_held or (measurement.keeps_choices and measures_policies)
+    kept = asks * (units if keeps_all else min(units, 2))
     since_look = measurement.units % stride if stride else 0
     looks = (since_look + units) // stride if stride else 0
     rows = [(goal.adoption, *(goal.convention or [-1] * n_concepts)) for goal in goals]
@@ -100,7 +104,7 @@ def _records(
         adoption=np.empty(units),
         efficacy=np.empty(units),
         conventions=np.empty((units, n_concepts), np.int32),
-        policies=np.empty((units * asks, n_agents, n_concepts), np.int32),
+        policies=np.empty((kept, n_agents, n_concepts), np.int32),
         used=np.empty((units * keeps_used, n_agents, n_concepts), np.int32),
         shares=np.empty((units, measurement.n_shares)),
         reward=np.empty(units),

@@ -24,11 +24,11 @@ class UnitRecords(NamedTuple):
     adoption: np.ndarray
     efficacy: np.ndarray
     conventions: np.ndarray  # (units, concepts)
-    policies: np.ndarray  # (units, agents, concepts), with no units if they aren't asked for
-    used: np.ndarray  # the same for what the agents were seen to use
+    policies: np.ndarray  # (units, agents, concepts): for all units, the last two in turn, or none
+    used: np.ndarray  # what the agents were seen to use, for all units or none
     shares: np.ndarray  # (units, actions), with no actions if they aren't kept
     reward: np.ndarray
-    looks: np.ndarray  # the same as `policies`, for every so many units
+    looks: np.ndarray  # the policies after every so many units
     look_stride: int
     since_look: int  # units, as the block began
     measures_policies: bool
@@ -48,7 +48,7 @@ def compiled_measuring(agents: Functions, fill_gist: Any, can_ask: bool, observe
     def ask(
         game: Any, population: tuple, edge: Edge, records: UnitRecords, is_look: int, number: int
     ) -> None:
-        policies = (records.policies, records.looks)[is_look][number]
+        policies = records.looks[number] if is_look else records.policies[_place(records, number)]
         n_agents, n_concepts = policies.shape
         for s in range(n_concepts):
             if observes:
@@ -86,13 +86,19 @@ def compiled_measuring(agents: Functions, fill_gist: Any, can_ask: bool, observe
 
 
 @inner
+def _place(records: UnitRecords, unit: int) -> int:
+    """Return where a unit's policies are kept."""
+    return unit if len(records.policies) > 2 else unit & 1
+
+
+@inner
 def _record(records: UnitRecords, used: np.ndarray, efficacy: float) -> bool:
     unit = records.progress[UNITS]
     if len(records.used):
         for i in range(len(used)):
             for s in range(used.shape[1]):
                 records.used[unit, i, s] = used[i, s]
-    rows = records.policies[unit] if records.measures_policies else used
+    rows = records.policies[_place(records, unit)] if records.measures_policies else used
     holder, adoption = commonest_row(rows, records.measured, records.room)
     records.adoption[unit], records.efficacy[unit] = adoption, efficacy
     in_unit = records.plays[0]

@@ -184,7 +184,7 @@ class Measurement:
         reward: np.ndarray,
         looks: Iterator[np.ndarray],
     ) -> Moments:
-        """Return units that were read in compiled code. `policies` and `used` may have none."""
+        """Return units that were read in compiled code. `policies` and `used` may have fewer."""
         self._looks, self._block_began = looks, self.units
         rules, specificity = self.world.rules, None
         firsts = unique_row_ids(conventions + 1)  # each distinct leader is judged once
@@ -201,8 +201,9 @@ class Measurement:
         self.leader = Leader(leaders[firsts[-1]], adoption.item(-1), barred.item(firsts[-1]))
         time, self.units = self.next_time, self.units + len(adoption)
         self.read_game_metrics()
-        choices = policies if self.measures_policies else used if len(used) else None
-        held = policies if len(policies) else choices
+        of_all_units = [x if len(x) == len(adoption) else None for x in (policies, used)]
+        choices = of_all_units[0 if self.measures_policies else 1]
+        held = of_all_units[0 if len(policies) else 1]
         specificity = None if specificity is None else specificity[firsts]
         leading = adoption, efficacy, conventions, barred[firsts], specificity
         return Moments(time, *leading, choices, held, shares if self.n_shares else None, reward)

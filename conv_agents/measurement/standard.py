@@ -53,8 +53,8 @@ class StandardTrackers:
         self.takeover = TakeoverTracker(start, history, play_check)
         self._all: list[Tracker] = [history, play_check, crossing, start, self.takeover]
         self._all += SwitchTracker(crossing, start), ExplorationTracker(crossing, start)
-        self._all += [AgentHistoryTracker(start, ask_held)] if stories else []
         self._all += FinalStateTracker(), ShareTracker(burn_in), RewardTracker(burn_in)
+        self._all += [AgentHistoryTracker(start, ask_held)] if stories else []
         self._all += [ChoiceTracker()] if keep_choices else []
         self._all += [RecordTracker(record, burn_in)] if record else []
         self.deciding = TargetTracker(play_check, target) if target else crossing

@@ -30,7 +30,7 @@ class StartAgreementTracker(BlockTracker):
     """Finds whether the agents began with a convention. Such a run has no times.
 
     Attributes:
-        policies: those before any play, if they can be known.
+        policies: those before any play, if they can be known, until the first update.
         leader: the convention that those agreed on, with a word for each concept, if they did.
         before_play: whether agreement was seen before any play, or in the actions chosen then.
     """
@@ -59,7 +59,7 @@ class StartAgreementTracker(BlockTracker):
             self.leader = measurement.in_words(first, self.policies)
 
     def update_many(self, moments: Moments) -> None:
-        threshold = self.measurement.terms.threshold
+        threshold, self.policies = self.measurement.terms.threshold, None
         if moments.time == 0 and moments.adoption[0] >= threshold and not moments.barred[0]:
             self.before_play = self.agreed = True
         if self._crossing.was_open:

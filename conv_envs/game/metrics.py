@@ -57,24 +57,19 @@ def leader(lexicons: np.ndarray, measured: np.ndarray) -> Leader:
 
 def room_to_count(n_agents: int) -> np.ndarray:
     """Return the working memory that `commonest_row` needs."""
-    return np.empty(2 * n_agents + 1 + (2 << n_agents.bit_length()), np.int32)
+    return np.empty(n_agents + (2 << n_agents.bit_length()), np.int32)
 
 
 @kernel(checked=False)
 def commonest_row(rows: np.ndarray, measured: np.ndarray, room: np.ndarray) -> tuple[int, float]:
     """Return an agent with the commonest row, and its share. A tie goes by the agents' order."""
-    n_agents = len(rows)
-    kind, counts, slots = (
-        room[:n_agents],
-        room[n_agents : 2 * n_agents + 1],
-        room[2 * n_agents + 1 :],
-    )
+    kind, slots = room[: len(rows)], room[len(rows) :]
     if rows.shape[1] == 1:
         holder, share = _guessed_majority(rows.flat, measured)
         if share:
             return holder, share
     _look_up_rows(rows, slots, kind)
-    return _tallied(kind, measured, counts)
+    return _tallied(kind, measured, slots[: len(rows) + 1])
 
 
 @inner

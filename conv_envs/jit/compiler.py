@@ -14,6 +14,7 @@ import numba
 import numpy as np
 
 from conv_envs.jit.cache import KernelCache
+from conv_envs.jit.garbage import pause_while_compiling
 from conv_envs.jit.inlining import OnlyInlined
 from conv_envs.validation import InputError
 
@@ -26,6 +27,8 @@ _OUR_FOLDERS = [
 ]
 _fingerprints = {__name__: zlib.crc32(Path(__file__).read_bytes())}
 _imports: dict[str, Any] = {}  # the spec of each of those modules, which a reload replaces
+
+pause_while_compiling()
 
 
 def kernel(function: Callable[..., Any] | None = None, *, checked: bool = True) -> Any:

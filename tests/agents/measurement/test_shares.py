@@ -63,7 +63,11 @@ def test_a_huge_vocabulary_and_a_lexicon_keep_none():
     many = GameEnv("coordination", n_agents=20, mean_degree=4, n_actions=33)
     for env in many, small_lexicon_game():
         result = train(env, MultipleQ(env) if env is not many else QLearning(env), 0, limit=2)
-        assert (result.shares, result.history.shares, [*result.means]) == (None, None, ["reward_per_play"])
+        assert (result.shares, result.history.shares, [*result.means]) == (
+            None,
+            None,
+            ["reward_per_play"],
+        )
 
 
 def test_a_run_that_ends_within_its_burn_in_has_no_mean():

@@ -113,7 +113,9 @@ def test_the_command_line_and_a_study_play_the_same_cell(quantities, convzoo):
     flags = f"{SMALL_FLAGS} --target 1 --burn-in 1 --every 2 --record m=quantities:m"
     assert "already in" in convzoo(f"run coordination {flags} --out out").stderr
     (run,) = convzoo(f"run coordination {flags} --json")["runs"]
-    assert run["means"] == runs.select("share_0", "share_1", "reward_per_play", "m").row(0, named=True)
+    assert run["means"] == runs.select("share_0", "share_1", "reward_per_play", "m").row(
+        0, named=True
+    )
 
 
 def test_a_target_is_an_axis_with_censored_times(here):
