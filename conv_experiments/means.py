@@ -1,11 +1,13 @@
 """A run's means over time and its learner's findings: their names in words, and their intervals."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from conv_agents.measurement.recorded import REWARD_COLUMN
+from conv_envs.game.action_names import named
 from conv_experiments.planning.cell import Cell
 
 if TYPE_CHECKING:
@@ -20,10 +22,10 @@ def action_of(column: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def in_words(column: str, convention: str) -> str:
+def in_words(column: str, convention: str, action_names: Sequence[str] = ()) -> str:
     """Return a heading for a mean or a finding. A name that the user chose stays as it is."""
     if (action := action_of(column)) is not None:
-        return f"Share of {convention} {action}"
+        return f"Share of {convention} {named([action], action_names)}"
     if column == REWARD_COLUMN:
         return "Reward per play"
     return f"Learner's {column.removeprefix(LEARNED)}" if column.startswith(LEARNED) else column

@@ -26,6 +26,7 @@ class FinalAgents:
     arrived: np.ndarray | None  # only under turnover
     learners: tuple[str | None, ...] = (None,)
     owner: np.ndarray | None = None  # each agent's place in `learners`, if there are several
+    action_names: tuple[str, ...] = ()
 
     def frame(self) -> "pl.DataFrame":
         """Return the table of `Result.agents()`."""
@@ -33,6 +34,8 @@ class FinalAgents:
 
         holds_one = pl.Series(self.adopted_at >= 0)
         entries = pl.from_numpy(self.choices, orient="row")
+        if names := dict(enumerate(self.action_names)):
+            entries = entries.select(pl.all().replace_strict(names, default=None))
         choice = pl.first() if entries.width == 1 else pl.concat_str(pl.all(), separator=" ")
         owner = np.zeros(len(entries), int) if self.owner is None else self.owner
         labels = self.network.labels

@@ -62,7 +62,8 @@ class AgentHistoryTracker(BlockTracker):
         earned, plays = self.measurement.plays.records.by_agent.T
         reward = np.divide(earned, plays, out=np.full(len(plays), np.nan), where=plays > 0)
         fields = choices, adopted_at, switches.copy(), reward, committed, world.arrived
-        return {"final_agents": FinalAgents(world.network, *fields)}
+        names = world.settings.names_of_actions
+        return {"final_agents": FinalAgents(world.network, *fields, action_names=names)}
 
     def _follow(self, time: int, rows: np.ndarray, committed: np.ndarray, later: int = 0) -> None:
         """Follow `rows`, (units, agents, entries), after which so many units were played."""

@@ -10,12 +10,14 @@ from conv_agents.measurement.measurement import Measurement
 from conv_agents.measurement.moments import Moments
 from conv_agents.measurement.play_check import PlayCheck
 from conv_envs.engine.world import World
+from conv_envs.game.action_names import numbered
 from conv_envs.validation import InputError
 
 
 def read_target(target: Any, world: World) -> tuple[int, ...]:
     """Return a user's `target` with an action for each concept. Text is "1", "2,0,1" or "2 0 1"."""
     given, concepts, actions = target, world.n_concepts, world.n_actions
+    target = numbered(target, world.settings.names_of_actions, "target")
     if isinstance(target, str) and re.fullmatch(r" *\d{1,18}([ ,]+\d{1,18})* *", target):
         target = [*map(int, target.replace(",", " ").split())]
     if isinstance(target, np.ndarray):

@@ -11,6 +11,7 @@ from conv_agents.measurement.choices import ChoiceLog
 from conv_agents.measurement.measurement import Measure
 from conv_agents.measurement.recorded import REWARD_COLUMN
 from conv_agents.measurement.tracker import Tracker
+from conv_envs.game.action_names import named, names_in
 from conv_envs.game.metrics import THRESHOLD, LocalConventions
 from conv_envs.network import Network
 from conv_envs.validation import InputError
@@ -129,6 +130,16 @@ class Result:
         return self.time is not None
 
     @property
+    def action_names(self) -> tuple[str, ...]:
+        """The game's `action_names`, or () if it has none."""
+        return names_in(self.settings)
+
+    @property
+    def convention_name(self) -> str:
+        """The `convention` as text, by the `action_names` if there are any."""
+        return named(self.convention, self.action_names)
+
+    @property
     def means(self) -> dict[str, float]:
         """Its means over time by their columns' names: shares, the reward, and the recorded."""
         shares = [] if self.shares is None else self.shares.tolist()
@@ -162,7 +173,7 @@ class Result:
         """
         if self.choice_log is None:
             raise InputError("this result has no choices: use train(..., keep_choices=True)")
-        return self.choice_log.frame(str(self.seed), self.settings.get("action_names"))
+        return self.choice_log.frame(str(self.seed), self.action_names)
 
     def _kept_agents(self) -> FinalAgents:
         if self.final_agents is None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from conv_envs.arrays import in_exact_counts
 from conv_envs.engine.world import World
+from conv_envs.game.action_names import numbered
 from conv_envs.network import Attributes, logger
 from conv_envs.rng import Purpose, Seed, generator
 from conv_envs.validation import InputError, counted, unknown
@@ -160,12 +161,13 @@ def _from_values(
 ) -> tuple[np.ndarray, str]:
     """Turn each node's value into its choice, with a note if the values had to be numbered.
 
-    The game's actions stand for themselves, and "2 0 1" is a lexicon, as an export has it. Other
-    values, such as two clubs' names or the codes -1 and 1, are numbered in sorted order.
+    The game's actions and their names stand for themselves, and "2 0 1" is a lexicon, as an export
+    has it. Other values, such as two clubs' names or the codes -1 and 1, are numbered in order.
     """
     for label, value in zip(labels, values, strict=True):
         if value is None or (isinstance(value, float) and math.isnan(value)):
             raise InputError(f"{source} has no value for the node {label!r:.40}")
+    values = _by_number(values, core.settings.names_of_actions, source)
     if all(isinstance(value, str) and re.fullmatch(r" *\d+( +\d+)+ *", value) for value in values):
         values = [value.split() for value in values]
     for label, words in zip(labels, values, strict=True):
@@ -195,6 +197,18 @@ def _from_values(
         )
     pairs = [f"{name:.40} is action {action}" for action, name in enumerate(names[:10])]
     return choices.astype(np.int32), f"in {source}, {', '.join(pairs)}{', ...' * (len(names) > 10)}"
+
+
+def _by_number(values: Sequence[Any], names: Sequence[str], source: str) -> Sequence[Any]:
+    """Replace the names of actions by their numbers, if the values use any."""
+    texts = {value for value in values if isinstance(value, str)}
+    if not any(text in names or (text.split() and {*text.split()} <= {*names}) for text in texts):
+        return values
+    choices = {
+        text: np.squeeze(numbered(text, names, f"action in {source}:")).tolist()
+        for text in sorted(texts)
+    }
+    return [choices[value] if isinstance(value, str) else value for value in values]
 
 
 def _checked_choices(values: np.ndarray, labels: Sequence[Hashable], core: World) -> np.ndarray:

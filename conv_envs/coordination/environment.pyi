@@ -53,6 +53,7 @@ class NetworkCoordinationEnv(GameEnv):
         events: new payoffs, or the release of committed agents, as in {"at": 500, "release":
             true}. Default: `None`.
         n_actions: actions to choose from. Default: `2`.
+        action_names: a name for each action, as in Q,M; this sets n_actions. Default: `None`.
         mode: an initiator plays each neighbour, or all of them at once. Default: `'bilateral'`.
         updating: all agents choose at once, or one random agent at a time.
             Default: `'synchronous'`.
@@ -100,6 +101,7 @@ class NetworkCoordinationEnv(GameEnv):
         committed_choice: Iterable[int] | str | int | None = None,
         events: Any = None,
         n_actions: int = 2,
+        action_names: Iterable[str] | str | int | None = None,
         mode: Literal["bilateral", "multilateral"] = "bilateral",
         updating: Literal["synchronous", "asynchronous"] = "synchronous",
         initiator_share: float = 0.2,

@@ -5,12 +5,12 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from conv_envs.game.settings import ActionSettings, Payoff, Rows, require_square, setting
+from conv_envs.game.settings import NamedActionSettings, Payoff, Rows, require_square, setting
 from conv_envs.game.spec import GameSpec
 from conv_envs.validation import Real, Share
 
 
-class CoordinationSettings(ActionSettings):
+class CoordinationSettings(NamedActionSettings):
     takes_weights: ClassVar[bool] = True
     payoff_settings: ClassVar[tuple[str, ...]] = ("payoffs", "quorum", "minority_payoff")
 

@@ -5,9 +5,10 @@ from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from conv_envs.frames import FrameText, unframed
+from conv_envs.game.action_names import checked_names, numbered
 from conv_envs.game.events import as_events, settle_events
 from conv_envs.read_options import ReadOptions, joined_names
 from conv_envs.validation import Checked, Count, Index, InputError, Real, Several, Share
@@ -150,6 +151,11 @@ class GameSettings(Checked):
     def sizes(self) -> str:
         """The settings behind `shape`, for messages."""
         return f"(concepts, actions)={self.shape}"
+
+    @property
+    def names_of_actions(self) -> tuple[str, ...]:
+        """The user's name for each action, if they have any."""
+        return ()
 
     @property
     def shows_concept(self) -> bool:
@@ -317,6 +323,43 @@ class ActionSettings(GameSettings):
     @property
     def sizes(self) -> str:
         return f"n_actions={self.n_actions}"
+
+
+class NamedActionSettings(ActionSettings):
+    """Holds the settings of such a game whose actions the user may name."""
+
+    action_names: Annotated[tuple[str, ...], Listed, AfterValidator(checked_names)] | None = (
+        setting(None, "a name for each action, as in Q,M; this sets n_actions")
+    )
+
+    @property
+    def names_of_actions(self) -> tuple[str, ...]:
+        return self.action_names or ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_the_names(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Let the names give `n_actions`, and stand for a `committed_choice`."""
+        names = _items(values.get("action_names"))
+        if names is None:
+            return values
+        if not isinstance(names, list | tuple | np.ndarray) or len(names) < 2:
+            raise ValueError(
+                "action_names should be two or more names in order, as in Q,M "
+                f"(got {values['action_names']!r:.60})"
+            )
+        if (choice := values.get("committed_choice")) is not None:
+            values = values | {"committed_choice": numbered(choice, [*names], "committed_choice")}
+        return {"n_actions": len(names)} | values
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        if self.action_names is not None and len(self.action_names) != self.n_actions:
+            raise ValueError(
+                f"action_names has {len(self.action_names):,} names, and n_actions is "
+                f"{self.n_actions:,}: leave n_actions out"
+            )
+        return self
 
 
 def require_square(name: str, rows: tuple[tuple[float, ...], ...], side: str, size: int) -> None:

@@ -53,6 +53,7 @@ class PairwiseGameEnv(GameEnv):
         events: new payoffs, or the release of committed agents, as in {"at": 500, "release":
             true}. Default: `None`.
         n_actions: actions to choose from. Default: `2`.
+        action_names: a name for each action, as in Q,M; this sets n_actions. Default: `None`.
         schedule: who meets: a matching, an agent and a neighbour, an edge's ends, or timed
             contacts. Default: `'matching'`.
         roles: tell each agent whether it is the initiator, as its concept. Default: `False`.
@@ -99,6 +100,7 @@ class PairwiseGameEnv(GameEnv):
         committed_choice: Iterable[int] | str | int | None = None,
         events: Any = None,
         n_actions: int = 2,
+        action_names: Iterable[str] | str | int | None = None,
         schedule: Literal[
             "matching", "sequential", "edge", "contacts", "shuffled-contacts"
         ] = "matching",

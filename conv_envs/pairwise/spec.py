@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import model_validator
 
 from conv_envs.game.settings import (
-    ActionSettings,
     Block,
     Listed,
+    NamedActionSettings,
     Payoff,
     Rows,
     require_square,
@@ -20,7 +20,7 @@ Matrix = Annotated[tuple[tuple[Payoff, ...], ...], Rows]
 OF_CONTACTS = ("contacts", "shuffled-contacts")
 
 
-class PairwiseSettings(ActionSettings):
+class PairwiseSettings(NamedActionSettings):
     takes_weights: ClassVar[bool] = True
     payoff_settings: ClassVar[tuple[str, ...]] = ("payoffs", "partner_payoffs")
 

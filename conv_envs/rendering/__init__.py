@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from conv_envs.engine.world import World
+from conv_envs.game.action_names import named
 from conv_envs.game.metrics import unique_row_ids
 from conv_envs.rendering.picture import Palette, Picture
 from conv_envs.validation import unknown
@@ -57,7 +58,8 @@ class Renderer:
         lines = [f"round {core.round}: {scores}"]
         holders = np.bincount(unique_row_ids(conventions)[conventions.min(axis=1) >= 0])
         for agent in np.argsort(-holders, kind="stable")[: min(3, np.count_nonzero(holders))]:
-            lines.append(f"{holders[agent]:>8} agents: {' '.join(map(str, conventions[agent]))}")
+            held = named(conventions[agent], core.settings.names_of_actions)
+            lines.append(f"{holders[agent]:>8} agents: {held}")
         return "\n".join(lines)
 
 

@@ -40,18 +40,19 @@ def mean_texts(cell: Cell, summary: Mapping[str, Any]) -> dict[str, str]:
     """Return a long run's largest shares and its recorded means, by their headings."""
     if not is_long_run(cell):
         return {}
-    means, kind = summary["means"], outline_of(cell).convention
+    means = summary["means"]
     shares = [name for name in means if action_of(name) is not None]
     smallest = sorted(shares, key=lambda name: -means[name]["mean"])[SHARES_SHOWN:]
     return {
-        _heading(name, kind): _text(figures, ".3f" if name in shares else ".4g")
+        _heading(name, cell): _text(figures, ".3f" if name in shares else ".4g")
         for name, figures in means.items()
         if name not in smallest
     }
 
 
-def _heading(name: str, kind: str) -> str:
-    return f"Recorded {name}" if (words := in_words(name, kind)) == name else words
+def _heading(name: str, cell: Cell) -> str:
+    words = in_words(name, outline_of(cell).convention, cell.action_names)
+    return f"Recorded {name}" if words == name else words
 
 
 def mean_rows(cell: Cell, summary: Mapping[str, Any]) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,7 @@ def run_game(
     title = _title(cell, figures["shares_a_policy"])
     if as_json:
         settings = {"game": game.name, **trial.settings, "runs": runs, "seed": seed}
-        listed = [summary.run_as_json(record) for record in records]
+        listed = [summary.run_as_json(cell, record) for record in records]
         print_json({"settings": settings, "summary": figures, "runs": listed})
     elif records:
         from conv_experiments.cli.tables import print_table
@@ -93,9 +94,8 @@ def run_game(
         from conv_experiments.report import plot_runs
 
         observed = tuple(cell.settings["observe"])
-        plot_runs(
-            [record.result(game.spec, observed, cell.target) for record in records], plot, title
-        )
+        results = (record.result(game.spec, observed, cell.target) for record in records)
+        plot_runs([replace(each, settings=cell.settings) for each in results], plot, title)
         progress.note(f"Wrote {plot}")
     if animate and records:
         _animate(planned, animate, progress)

@@ -59,7 +59,7 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
     Times leave out the runs that agreed at the start. Means are over all finished runs.
     """
     timed = [record for record in records if not record.agreed_at_start]
-    winners = Counter(record.convention for record in timed if record.time is not None)
+    winners = Counter(cell.named(each.convention) for each in timed if each.time is not None)
     switches = [record.switches for record in records if record.switches is not None]
     summary = {
         "runs": len(records),
@@ -98,10 +98,12 @@ def summarise(cell: Cell, records: Sequence[Record], failed: int = 0) -> dict[st
     return summary | summarise_means(records)
 
 
-def run_as_json(record: Record) -> dict[str, Any]:
+def run_as_json(cell: Cell, record: Record) -> dict[str, Any]:
     """Return a run's values as `--json` prints them."""
     values = record.values() | {"learned": json.loads(record.learned)}
     del values["version"]
+    if cell.action_names:
+        values["convention_name"] = cell.named(record.convention)
     return values | {name: numbers(values[name]) for name in ("convention", "largest_groups")}
 
 
@@ -135,7 +137,7 @@ def threshold_text(share: float) -> str:
 
 def target_text(cell: Cell) -> str:
     """Return such words as " on action 1" if a cell timed one convention, and otherwise ""."""
-    target = " ".join(map(str, cell.target or ()))
+    target = cell.named(cell.target or ())
     if len(target) > 40:
         return " on the target"
     return target and f" on {outline_of(cell).convention} {target}"
@@ -160,7 +162,7 @@ def summary_rows(cell: Cell, summary: dict[str, Any], records: Sequence[Record])
     median, mean = (" (median)", " (mean)") if runs > 1 else ("", "")
     rows = [["Converged", converged_text(summary, with_share=True)]]
     if cell.target:
-        rows.append(["Target", " ".join(map(str, [outline_of(cell).convention, *cell.target]))])
+        rows.append(["Target", f"{outline_of(cell).convention} {cell.named(cell.target)}"])
     if summary["agreed_at_start"] < runs:
         lower = {name: share for name, share in FIXED_TIMES.items() if share < threshold}
         for name, share in (lower | {"median_time": threshold}).items():
@@ -210,7 +212,7 @@ def _winners(cell: Cell, records: Sequence[Record]) -> str:
     """A run that agreed at the start, or missed its target, has no time but may end on one too."""
     kind = outline_of(cell).convention
     winners = Counter(
-        each.convention
+        cell.named(each.convention)
         for each in records
         if each.time is not None
         or (
@@ -233,7 +235,9 @@ def _endings_of_the_agreed(cell: Cell, threshold: float, records: Sequence[Recor
     """No convention emerged in these runs, but theirs may have lasted, changed or fallen apart."""
     kind = outline_of(cell).convention
     endings = Counter(
-        f"on {kind} {each.convention}" if each.adoption >= threshold else "below the threshold"
+        f"on {kind} {cell.named(each.convention)}"
+        if each.adoption >= threshold
+        else "below the threshold"
         for each in records
         if each.agreed_at_start
     )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_jsonable_python
 
+from conv_envs.game.action_names import named, names_in
 from conv_envs.game.metrics import THRESHOLD
 from conv_envs.game.registry import find_game, game_names
 
@@ -26,7 +27,7 @@ _OF_FORMAT_2 = {
 _OF_READING = {"nodes": None, "time_format": None, "encoding": None}
 _OF_LONG_RUNS = {"target": None, "burn_in": 0, "record": None, "every": None, "events": None}
 LATER_SETTINGS: dict[str, Any] = _OF_FORMAT_2 | _OF_READING | _OF_LONG_RUNS
-_OF_SOME_GAMES = {"updating": "synchronous"}  # as young as those of long runs
+_OF_SOME_GAMES = {"updating": "synchronous", "action_names": None}  # no older than long runs
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,15 @@ class Cell:
         """The convention whose arrival its runs timed, if not just any."""
         target = self.settings.get("target")
         return None if target is None else tuple(np.ravel(target).tolist())
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """The user's name for each action, if they have any."""
+        return names_in(self.settings)
+
+    def named(self, choice: Iterable[int] | str) -> str:
+        """Return a convention as text, by its `action_names` if it has any."""
+        return named(choice, self.action_names)
 
     @property
     def evaluated(self) -> bool:
@@ -92,8 +102,11 @@ def key_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 def with_later_settings(cell: Cell) -> Cell:
     """Return a stored cell as it is described today, under the key that it was stored with."""
-    if LATER_SETTINGS.keys() <= cell.settings.keys():
-        return cell
+    own = find_game(cell.game).settings.model_fields if cell.game in game_names() else {}
+    later = LATER_SETTINGS | {name: x for name, x in _OF_SOME_GAMES.items() if name in own}
+    if LATER_SETTINGS.keys() <= cell.settings.keys():  # its key leaves out the others too
+        missing = {name: x for name, x in later.items() if name not in cell.settings}
+        return replace(cell, settings=cell.settings | missing) if missing else cell
     # The version that stored it knew each of these groups as a whole, or not at all.
     groups: list[dict[str, Any]] = [_OF_FORMAT_2, _OF_READING, _OF_LONG_RUNS]
     known = [group for group in groups if group.keys() <= cell.settings.keys()]
@@ -102,8 +115,6 @@ def with_later_settings(cell: Cell) -> Cell:
     key = cell.fixed_key or digest([cell.game, keyed, cell.identity])
     of_learner = () if _OF_LONG_RUNS in known else _OF_LONG_RUNS  # such a name was a parameter
     settings = {f"learner.{x}" if x in of_learner else x: y for x, y in cell.settings.items()}
-    own = find_game(cell.game).settings.model_fields if cell.game in game_names() else {}
-    later = LATER_SETTINGS | {name: x for name, x in _OF_SOME_GAMES.items() if name in own}
     missing = {name: x for name, x in later.items() if name not in settings}
     return replace(cell, settings=settings | missing, fixed_key=key)
 

@@ -184,6 +184,8 @@ def _runs(
             row.setdefault("burn_in", 0)
             largest = int(row.pop("largest_groups").partition(" ")[0] or 0)
             row.update(cell=cell.id, label=cell.label, largest_group=largest)
+            if cell.action_names:
+                row["convention"] = cell.named(row["convention"])
             if (learned := row.pop("learned")) != "{}":
                 row.update((f"learned.{name}", x) for name, x in json.loads(learned).items())
             yield row

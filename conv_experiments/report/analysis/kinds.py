@@ -45,6 +45,7 @@ class Kind(NamedTuple):
     threshold: float
     described: bool = True  # its runs' settings are all known
     target: tuple[int, ...] | None = None  # the convention that was timed, if not just any
+    target_name: str = ""  # that convention by the names of its actions, if they have any
 
     @property
     def game(self) -> str:
@@ -76,7 +77,7 @@ class Kind(NamedTuple):
         parts = [
             "" if self._usual_measure else f"measured on {MEASURES[self.measured_on]}",
             "" if self.threshold == THRESHOLD else f"threshold of {self.goal}",
-            "" if self.target is None else f"timed until {self._target_text(' ')}",
+            "" if self.target is None else f"timed until {self._target_words}",
             "fixed policies evaluated" if self.evaluated else "",
             "training resumed" if self.resumed else "",
             "" if self.described else "settings unknown",
@@ -86,7 +87,12 @@ class Kind(NamedTuple):
     @property
     def on_target(self) -> str:
         """Such words as " on action 1" if one convention was timed, and otherwise ""."""
-        return "" if self.target is None else f" on {self._target_text(' ')}"
+        return "" if self.target is None else f" on {self._target_words}"
+
+    @property
+    def _target_words(self) -> str:
+        name = self.target_name
+        return f"{self.outline.convention} {name}" if name else self._target_text(" ")
 
     def _target_text(self, separator: str) -> str:
         text = separator.join(map(str, self.target or ()))
@@ -100,7 +106,7 @@ class Kind(NamedTuple):
     @property
     def preface(self) -> str:
         """Its `qualifier`, as a sentence to begin a caption with."""
-        return f"{self.qualifier.capitalize()}. " if self.qualifier else ""
+        return f"{text[0].upper()}{text[1:]}. " if (text := self.qualifier) else ""
 
     @property
     def file_prefix(self) -> str:
@@ -110,6 +116,7 @@ class Kind(NamedTuple):
             "" if self._usual_measure else self.measured_on,
             "" if self.threshold == THRESHOLD else f"to-{self.goal[:-1].replace('.', '_')}",
             "" if self.target is None else f"until-{self._target_text('-')}",
+            self.target_name and digest(self.target_name)[:6],
             "evaluated" if self.evaluated else "",
             "resumed" if self.resumed else "",
             "" if self.described else "unknown",

@@ -62,6 +62,7 @@ class Sample:
             cell.threshold,
             described,
             cell.target,
+            cell.named(cell.target or ()) if cell.action_names else "",
         )
 
     @property

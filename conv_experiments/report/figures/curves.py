@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 
 from conv_agents.training.result import History
+from conv_envs.game.action_names import named
 from conv_experiments import statistics
 from conv_experiments.report.analysis.kinds import Kind
 from conv_experiments.report.figures.drawing import Line, Panel, spans_decades, thinned_times
@@ -56,7 +57,9 @@ def _mean_line(label: str, runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> Lin
     return Line(label, time, values.mean(axis=0), low, high, dashed_from=half_stopped)
 
 
-def share_panels(histories: Sequence[History], title: str, kind: Kind) -> list[Panel]:
+def share_panels(
+    histories: Sequence[History], title: str, kind: Kind, action_names: Sequence[str]
+) -> list[Panel]:
     """Return a panel with a line for each action's mean share, or none if the runs kept none."""
     kept = [(each.time, each.shares) for each in histories if each.shares is not None]
     if not kept:
@@ -64,7 +67,10 @@ def share_panels(histories: Sequence[History], title: str, kind: Kind) -> list[P
     actions = min(shares.shape[1] for _, shares in kept)
     played = sum(shares[:, :actions].mean(axis=0) for _, shares in kept)
     lines = [
-        _mean_line(f"{kind.outline.convention} {action}", [(t, x[:, action]) for t, x in kept])
+        _mean_line(
+            f"{kind.outline.convention} {named([action], action_names)}",
+            [(t, x[:, action]) for t, x in kept],
+        )
         for action in sorted(np.argsort(-played, kind="stable")[:ACTIONS_DRAWN])
     ]
     return [replace(time_panel("adoption", lines, title, kind.unit), y_label="Share of agents")]

@@ -139,7 +139,9 @@ def _shares(samples: Sequence[Sample], prefix: Path) -> Iterator[SavedFigure]:
     panels = [
         panel
         for sample in shown
-        for panel in curves.share_panels(list(sample.histories()), sample.name, sample.kind)
+        for panel in curves.share_panels(
+            list(sample.histories()), sample.name, sample.kind, sample.cell.action_names
+        )
     ]
     if panels:
         what = samples[0].game.convention

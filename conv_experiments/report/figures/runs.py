@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from conv_agents.training.result import Result
+from conv_envs.game.action_names import named, shared_action_names
 from conv_envs.validation import InputError, counted, unknown
 from conv_experiments import statistics
 from conv_experiments.naming import SHARED, measured_text
@@ -85,7 +86,10 @@ def _groups(results: Runs | Mapping[str, Runs]) -> Iterator[Group]:
 def _kind_of(run: Result) -> Kind:
     outline = outline_by_name(run.game, run.measured_on)
     flags = bool(run.evaluated), bool(run.resumed)
-    return Kind(outline, run.measured_on, *flags, run.threshold, target=run.target)
+    name = named(run.target or (), run.action_names) if run.action_names else ""
+    return Kind(
+        outline, run.measured_on, *flags, run.threshold, target=run.target, target_name=name
+    )
 
 
 def _panels(groups: Sequence[Group]) -> dict[str, list[Panel]]:
@@ -96,8 +100,9 @@ def _panels(groups: Sequence[Group]) -> dict[str, list[Panel]]:
     panels = {
         x: [y] for x, y in zip(curves.MEASURES, curves.measure_panels(means, unit), strict=True)
     }
-    for label, kind, _ in groups:
-        for panel in curves.share_panels(histories[label], label if groups[1:] else "", kind):
+    for label, kind, runs in groups:
+        title, action_names = label if groups[1:] else "", shared_action_names(runs)
+        for panel in curves.share_panels(histories[label], title, kind, action_names):
             panels.setdefault("shares", []).append(panel)
     for series, heading in (curves.RECORDED, "{}"), (curves.LOGS, "Learner's {}"):
         lines = [curves.log_lines(*each, series) for each in histories.items()]

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from conv_envs.game.action_names import shared_action_names
 from conv_envs.validation import InputError, unknown
 from conv_experiments.means import in_words
 from conv_experiments.report import wording
@@ -130,11 +131,12 @@ def _usual_axes(cells: Sequence[Sample], axes: Sequence[str]) -> list[str]:
     return [first]
 
 
-def label_of(value: StoredValue, sample: Sample) -> str:
+def label_of(value: StoredValue, samples: Sequence[Sample]) -> str:
     """Return the label of a value's axis or colour bar."""
-    name, kind = value.name, sample.kind
-    if name in sample.results.means:
-        return f"{in_words(name, kind.outline.convention)} (mean over time)"
+    name, kind = value.name, samples[0].kind
+    if name in samples[0].results.means:
+        action_names = shared_action_names(each.cell for each in samples)
+        return f"{in_words(name, kind.outline.convention, action_names)} (mean over time)"
     if name in _LABELS:
         return _LABELS[name].format(unit=kind.unit, goal=kind.goal, target=kind.on_target)
     if value.method == "share of runs":
@@ -148,7 +150,7 @@ def _point(value: StoredValue, sample: Sample) -> plots.Point:
 
 def _caption(value: StoredValue, cells: Sequence[Sample], axes: Sequence[str], *notes: str) -> str:
     against = " and ".join(map(wording.setting_in_words, axes))
-    parts = [f"{label_of(value, cells[0])} against {against}.", METHODS[value.method], *notes]
+    parts = [f"{label_of(value, cells)} against {against}.", METHODS[value.method], *notes]
     if not all(cell.complete for cell in cells):
         parts.append("Some cells lack runs that failed or are still to come.")
     return " ".join(filter(None, parts)) + wording.measured_note(cells)
@@ -161,7 +163,7 @@ def _curves(value: StoredValue, cells: list[Sample], axis: str) -> ValueFigure:
         raise InputError(f"{axis} applies to none of the cells that have a value for {value.name}")
     is_time = value.method == "median time"
     points = {cell: _point(value, cell) for cell in drawn}
-    y = plots.YAxis(label_of(value, cells[0]), points.__getitem__, value.is_share, is_time)
+    y = plots.YAxis(label_of(value, cells), points.__getitem__, value.is_share, is_time)
     beyond = is_time and any(None in value.estimate(cell)[::2] for cell in drawn)
     caption = _caption(
         value,
@@ -204,7 +206,7 @@ def _heat(value: StoredValue, cells: list[Sample], x: str, y: str) -> ValueFigur
         maps.append(HeatMap(describe({n: texts[n][v] for n, v in traits}), values, beyond))
     sides = (_side(x, list(columns)), _side(y, list(rows)))
     is_time = value.method == "median time"
-    heat = HeatFigure(maps, *sides, label_of(value, cells[0]), value.is_share, is_time)
+    heat = HeatFigure(maps, *sides, label_of(value, cells), value.is_share, is_time)
     left_out = "Cells that lack one of these settings are only in the table."
     notes = ["A tile is a cell, and the table has its interval.", left_out * (placed != cells)]
     if following := [wording.setting_in_words(name) for name in varied if name not in others]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from conv_envs.game.action_names import shared_action_names
 from conv_experiments.means import action_of, in_words
 from conv_experiments.planning.cell import digest
 from conv_experiments.report import wording
@@ -24,7 +25,8 @@ def means_table(samples: Sequence[Sample]) -> ReportTable:
     shares = [name for name in names if action_of(name) is not None]
     shares.sort(key=lambda x: -max(s.means.get(x, Estimate()).value or 0 for s in samples))
     shown = [name for name in names if name not in shares[SHARES_SHOWN:]]
-    rows = [_row(sample, sample.means, shown) for sample in samples if sample.means]
+    action_names = shared_action_names(sample.cell for sample in samples)
+    rows = [_row(sample, sample.means, shown, action_names) for sample in samples if sample.means]
     note = (
         "Each run's mean over every unit of time after its burn-in, and then the mean across runs, "
         f"with a 95% interval from {MIN_RUNS} runs. A share's is Gaffke's, which allows for runs "
@@ -47,10 +49,16 @@ def findings_table(samples: Sequence[Sample]) -> ReportTable:
     return folding_table("What the learners found", rows, note)
 
 
-def _row(sample: Sample, estimates: Mapping[str, Estimate], names: Sequence[str]) -> dict[str, str]:
+def _row(
+    sample: Sample,
+    estimates: Mapping[str, Estimate],
+    names: Sequence[str],
+    action_names: Sequence[str] = (),
+) -> dict[str, str]:
     row = cell_columns(sample) | {"Runs": wording.run_count(sample)}
     for name in names:
-        heading, is_share = in_words(name, sample.game.convention), action_of(name) is not None
+        heading = in_words(name, sample.game.convention, action_names)
+        is_share = action_of(name) is not None
         heading = f"Recorded {name}" if heading == name else heading
         row[heading] = wording.with_interval(estimates.get(name, Estimate()), 3 * is_share or None)
     return row

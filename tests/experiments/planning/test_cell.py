@@ -105,7 +105,7 @@ def test_the_command_line_and_a_study_play_the_same_cell(convzoo, name):
 
 def test_a_cell_from_before_these_settings_is_recognised(here, capsys):
     (planned,) = small().plan()
-    later = {*LATER_SETTINGS, "updating"}
+    later = {*LATER_SETTINGS, "updating", "action_names"}
     settings = {name: x for name, x in planned.cell.settings.items() if name not in later}
     older = replace(planned.cell, settings=settings)
     assert older.key == digest([older.game, settings, older.identity])

@@ -19,7 +19,7 @@ from conv_experiments.store.histories import pack_history
 from conv_experiments.store.records import Record
 
 LONG = {"limit": 300, "play_on": True, "burn_in": 100, "learner": "majority", "epsilon": 0.4}
-NEW = ("target", "burn_in", "record", "every", "events", "updating")
+NEW = ("target", "burn_in", "record", "every", "events", "updating", "action_names")
 STUDY = """
 game = "coordination"
 runs = 2
