@@ -15,6 +15,7 @@ from baselines.best_response import BestResponse
 from baselines.fictitious_play import FictitiousPlay
 from baselines.naming_game import NamingGame
 from baselines.q_learning import QLearning
+from baselines.recency_logit import RecencyLogit
 from baselines.voter import Voter
 from baselines.wolf_phc import WolfPHC
 from conv_agents import train
@@ -37,6 +38,7 @@ MODELS = [
     (BestResponse, {"memory": 2}, BY_ROLE, {"payoffs": UNLIKE_ROLES[::-1]}),
     (FictitiousPlay, {}, HUB_APART | TAILS_COMMITTED, {"memory": 1}),
     (FictitiousPlay, {}, BY_ROLE, {"payoffs": UNLIKE_ROLES[:1] * 2}),
+    (RecencyLogit, {}, {}, {"heard_weight": 0}),
     (QLearning, {}, BY_ROLE, {"payoffs": UNLIKE_ROLES[:1] * 2}),
     (WolfPHC, FAST, {}, {"delta_win": 0.02, "delta_lose": 0.02}),
 ]

@@ -61,6 +61,19 @@ def test_the_initiator_alone_takes_the_others_action():
     assert pair.meet() == [0, 1] and pair.policy == [1, 1]
 
 
+@pytest.mark.parametrize("kind", [Voter, NamingGame, BestResponse, FictitiousPlay])
+def test_silence_is_not_learned_and_what_the_other_said_is(kind):
+    silent = Pair(kind, {"n_actions": 3}, first=[0, 1])
+    before = silent.learner.state_dict()
+    silent.meet([-1, -1])
+    for name in before.keys() - {"_agrees", "_peaks", "_word_came_in"}:
+        np.testing.assert_equal(silent.learner.state_dict()[name], before[name], name)
+    for _ in range(7):
+        silent.meet([-1, 2])
+        silent.meet([2, -1])
+    assert 2 in silent.policy
+
+
 def test_a_word_is_added_after_a_failure_and_alone_is_kept_after_a_success():
     pair = Pair(NamingGame, {"n_actions": 9}, first=[4, 7])
     assert pair.meet() == [4, 7] and pair.policy == [4, -1]

@@ -3,6 +3,7 @@
 A model has `meet(initiator, partner)` and `policy(agent)`, which gives an action for each role.
 """
 
+import math
 import random
 from collections import defaultdict, deque
 
@@ -96,6 +97,49 @@ class BestResponse(Model):
 
 class FictitiousPlay(BestResponse):
     memory = None
+
+
+class RecencyLogit(Model):
+    heard_weight, said_weight, matched_weight = 2.041, 1.801, -1.343
+    last_said_bonus, new_name_utility, decay = 0.050, 1.848, 0.668
+
+    def begin(self, start):
+        self.traces, self.last_said = defaultdict(dict), {}
+        for i, name in [*start.items()] * 20:
+            self.learn(i, 0, True, name, name, 1)
+
+    def utilities(self, i):
+        return {
+            name: self.heard_weight * heard
+            + self.said_weight * said
+            + self.matched_weight * matched
+            + self.last_said_bonus * (name == self.last_said.get(i))
+            for name, (heard, said, matched) in self.traces[i].items()
+        }
+
+    def chances(self, i, allowed):
+        known = self.utilities(i)
+        new = math.exp(self.new_name_utility) / max(len({*allowed} - {*known}), 1)
+        weights = [math.exp(known[name]) if name in known else new for name in allowed]
+        return [weight / sum(weights) for weight in weights]
+
+    def act(self, i, role):
+        return self.rng.choices(self.actions, self.chances(i, self.actions))[0]
+
+    def choice(self, i, role):
+        known = self.utilities(i)
+        return self.best([known.get(name, -math.inf) for name in self.actions]) if known else -1
+
+    def learn(self, i, role, initiates, mine, yours, reward):
+        """None is silence."""
+        for name in {*self.traces[i], mine, yours} - {None}:
+            happened = name == yours, name == mine, name == mine == yours
+            before = self.traces[i].get(name, (0, 0, 0))
+            self.traces[i][name] = [
+                self.decay * x + y for x, y in zip(before, happened, strict=True)
+            ]
+        if mine is not None:
+            self.last_said[i] = mine
 
 
 class QLearning(Model):

@@ -35,8 +35,8 @@ def test_the_contract(kind):
 def test_the_clauses_that_sharing_and_messages_could_break(kind):
     parameters = {"shared": True, "messages": True, "hidden_size": 4}
     settings = {game.name: {"observe": game.blocks} for game in installed_games()}
-    skip = CHECKS.keys() - {"ties", "pickling", "measuring"}
-    assert len(check_learner(kind, parameters, settings=settings, skip=skip)) == 3 * len(settings)
+    skip = CHECKS.keys() - {"ties", "pickling", "measuring", "probabilities"}
+    assert len(check_learner(kind, parameters, settings=settings, skip=skip)) == 4 * len(settings)
 
 
 @pytest.mark.parametrize(
