@@ -30,3 +30,5 @@ from .teacher_student import TeacherStudent as TeacherStudent
 from .training.animation import Animation as Animation
 from .training.loop import train as train
 from .training.result import Result as Result
+from .viewing.live import LiveView as LiveView
+from .viewing.live import explore as explore

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from conv_envs.networks import csr
 from conv_envs.read_options import REPEATS, ReadOptions
+from conv_envs.summaries import network_summary, shown_as
 from conv_envs.ties import Contacts, NegativeWeightError, Ties, counts_repeats, times_of, weights_of
 from conv_envs.validation import InputError, counted, require_memory
 
@@ -250,8 +251,7 @@ class Network:
     def _largest_component(self) -> np.ndarray:
         return self.components == np.bincount(self.components).argmax()
 
-    def __repr__(self) -> str:
-        return f"Network({self.n_agents} agents, {self.n_edges} edges)"
+    __repr__, __str__, _repr_mimebundle_ = shown_as(network_summary)
 
 
 def _from_state(state: _State) -> Network:

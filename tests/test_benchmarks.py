@@ -18,6 +18,7 @@ TINY = {
         "--networks random --sizes 50 --meetings 100 --turns 1 --largest 100",
         "NamingGame, 10 agents",
     ),
+    "live_view.py": ("--agents 25 --frames 2", "lexicon, ring"),
     "revisions.py": ("--units 1 --turns 1", "ising, random"),
     "scale.py": ("--sizes 50 --tables 2 --plays 1000 --turns 1", "2 actions"),
     "sweeps.py": ("--runs 2 --repeats 1 --turns 1 --cold 0", "spent playing"),

@@ -91,7 +91,7 @@ def _is_several(value: Any) -> bool:
 def _checked(learner: Any, name: str, value: Any) -> np.ndarray | str:
     """Return the checked array, or "node:NAME" as it is."""
     kind = type(learner)
-    if reason := _why_same_for_all(kind, name):
+    if reason := why_same_for_all(kind, name):
         raise InputError(f"{name} should be one number for all agents, since {reason}")
     if isinstance(value, str) and value.startswith(NODE):
         return value
@@ -114,7 +114,7 @@ def _numbers(learner: Any, name: str, values: Any, whose: Callable[[int], str]) 
     return declared.checked_numbers(declared.owner_of(type(learner)), name, values, whose)
 
 
-def _why_same_for_all(kind: type, name: str) -> str | None:
+def why_same_for_all(kind: type, name: str) -> str | None:
     if any(table.is_sized_by(name) for table in declared_tables(kind).values()):
         return f"it is the size of a table of {kind.__name__}"
     if any(name in vars(base).get("same_for_all", ()) for base in declared.owner_of(kind).__mro__):

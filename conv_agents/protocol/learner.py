@@ -20,6 +20,7 @@ from conv_agents.protocol.probabilities import SCRATCH, draw_actions, keep_in_st
 from conv_agents.saving.old_pickles import migrated
 from conv_agents.saving.state import attributes_of, restore
 from conv_agents.saving.writing import write_learner
+from conv_agents.viewing.summaries import learner_summary
 from conv_envs.engine.labels import Labels
 from conv_envs.engine.observation import Observation
 from conv_envs.env.in_use import InUse
@@ -28,6 +29,7 @@ from conv_envs.game.spec import GameSpec
 from conv_envs.keywords import SignatureWith, documented
 from conv_envs.network import Network
 from conv_envs.rng import Purpose, Seed, Stream, check_seed, generator
+from conv_envs.summaries import shown_as
 from conv_envs.validation import InputError
 
 NO_CONVENTION = -1
@@ -80,6 +82,8 @@ class Learner(ABC):
     _frozen_class: ClassVar[str] = "conv_agents.frozen:Frozen"  # by name, since it is a subclass
 
     __signature__ = SignatureWith(lambda cls: declared.keywords(declared.owner_of(cls)))
+
+    __repr__, __str__, _repr_mimebundle_ = shown_as(learner_summary)
 
     labels = LentLabels()
     payoffs, partner_payoffs = LentPayoffs(role=0), LentPayoffs(role=1)

@@ -11,13 +11,17 @@ from conv_agents.measurement.choices import ChoiceLog
 from conv_agents.measurement.measurement import Measure
 from conv_agents.measurement.recorded import REWARD_COLUMN
 from conv_agents.measurement.tracker import Tracker
+from conv_agents.viewing.summaries import history_summary, result_summary
 from conv_envs.game.action_names import named, names_in
 from conv_envs.game.metrics import THRESHOLD, LocalConventions
 from conv_envs.network import Network
+from conv_envs.summaries import shown_as
 from conv_envs.validation import InputError
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def share_name(action: int) -> str:
@@ -37,6 +41,8 @@ class History:
     shares: np.ndarray | None = None  # (time, actions), if the run keeps shares
     recorded: dict[str, np.ndarray] = field(default_factory=dict)  # see `train`'s `record`
     reward: np.ndarray | None = None  # the mean of a play; None in a stored run that has none
+
+    __repr__, __str__, _repr_mimebundle_ = shown_as(history_summary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +108,8 @@ class Result:
     recorded: dict[str, float] = field(default_factory=dict)  # the same for `history.recorded`
     reward: float | None = None  # the same for `history.reward`
     choice_log: ChoiceLog | None = field(default=None, repr=False)
+
+    __repr__, __str__, _repr_mimebundle_ = shown_as(result_summary)
 
     def __post_init__(self) -> None:
         if self.threshold == THRESHOLD:  # two names for one crossing
@@ -174,6 +182,16 @@ class Result:
         if self.choice_log is None:
             raise InputError("this result has no choices: use train(..., keep_choices=True)")
         return self.choice_log.frame(str(self.seed), self.action_names)
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw each action's share, or else adoption, with efficacy, and return the figure.
+
+        Args:
+            ax: Matplotlib axes to draw on, in place of a new figure.
+        """
+        from conv_agents.viewing.result_plot import plot_result
+
+        return plot_result(self, ax)
 
     def _kept_agents(self) -> FinalAgents:
         if self.final_agents is None:

@@ -72,7 +72,7 @@ class Run:
         watch: Callable[[Moment], object] | None,
     ) -> None:
         self._env, self._learner, self._game = env, learner, game_of(env)
-        _require_whole_population(learner)
+        require_whole_population(learner)
         learner.require_fit(env)
         self._options = check(RunOptions, options | {"limit": self._limit(options["limit"])})
         require_time_after(self._options.burn_in, self._options.limit)
@@ -222,7 +222,7 @@ def _names_and_owners(learner: Learner) -> tuple[list[str], np.ndarray | None]:
     return apart, mix.owner.copy()
 
 
-def _require_whole_population(learner: Learner) -> None:
+def require_whole_population(learner: Learner) -> None:
     if not isinstance(learner, Learner):
         raise InputError(
             "learner should be an instance of conv_agents.Learner, such as MultipleQ(env) "

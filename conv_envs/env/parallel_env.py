@@ -27,6 +27,7 @@ from conv_envs.network import Network
 from conv_envs.processes.changes import Rewire
 from conv_envs.rendering import Renderer
 from conv_envs.rng import Seed
+from conv_envs.summaries import env_summary, shown_as
 from conv_envs.validation import InputError, check, require_memory
 
 ByAgent = dict[str, Any]
@@ -78,6 +79,7 @@ class GameEnv(ParallelEnv):
 
     game: GameSpec
     __signature__ = SignatureWith(_keywords_of)
+    __repr__, _, _repr_mimebundle_ = shown_as(env_summary)  # `str` is PettingZoo's name for it
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

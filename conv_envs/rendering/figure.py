@@ -8,6 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 PRINT_DPI = 200
+PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}  # a label with $ stays text
 
 
 class PlotFigure(Figure):

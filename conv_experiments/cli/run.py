@@ -105,6 +105,14 @@ def game_command(game: str) -> click.Command:
     )
     @reuse_runs
     @click.option("--plot", type=FILE, help="Draw adoption and efficacy over time.")
+    @click.option("--live", is_flag=True, help="Watch a run in a window, and steer it.")
+    @click.option(
+        "--slider",
+        "sliders",
+        metavar="NAME=LOW,HIGH",
+        multiple=True,
+        help="A parameter to steer in that window.  [default: those that are real numbers]",
+    )
     @click.option("--animate", type=FILE, metavar="FILE.gif", help="Film the first run.")
     @click.option(
         "--export",

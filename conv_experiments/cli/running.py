@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from conv_envs.complete_network import require_room_for_edges
 from conv_envs.validation import InputError
 from conv_experiments.cli import summary
 from conv_experiments.cli.options import flag, print_json, require_writable
+from conv_experiments.cli.plotting import RunsToPlot, show_live
 from conv_experiments.execution import local
 from conv_experiments.execution.backlog import Backlog
 from conv_experiments.execution.batches import on_compiling
@@ -49,6 +49,8 @@ def run_game(
     animate: Path | None,
     export: Path | None,
     reuse_runs: bool,
+    live: bool,
+    sliders: Sequence[str],
     **flags: Any,
 ) -> None:
     """Play `runs` runs of a game, print their summary, and write the files that were asked for.
@@ -62,6 +64,11 @@ def run_game(
     # Whatever a user's learner prints goes with the notes, and leaves the results readable.
     with on_compiling(progress.compiling), prints_to_stderr():
         trial = _trial(game, values, parameters, Inputs(note=progress.note))
+        if live or sliders:
+            others = {"--runs": runs > 1, "--json": as_json, "--out": out, "--plot": plot}
+            _require_live_alone(live, others | {"--animate": animate, "--export": export})
+            show_live(trial, seed, sliders, has_limit="limit" in values)
+            return
         if trial.every and not (out or plot):
             progress.note("Note: --every does nothing here: it needs --out or --plot.")
         if plot:
@@ -77,7 +84,8 @@ def run_game(
             PlannedCell(trial.cell(seed, runs), trial, seed),
             _Latest(trial, bool(export)),
         )
-        records, played = _play(planned, jobs, out, reuse_runs, bool(plot), latest, progress)
+        to_plot = RunsToPlot(planned) if plot else None
+        records, played = _play(planned, jobs, out, reuse_runs, to_plot, latest, progress)
 
     cell = planned.cell
     figures = summary.summarise(cell, records, played.failed)
@@ -90,12 +98,13 @@ def run_game(
         from conv_experiments.cli.tables import print_table
 
         print_table([], summary.summary_rows(cell, figures, records), title)
-    if plot and records:
-        from conv_experiments.report import plot_runs
-
-        observed = tuple(cell.settings["observe"])
-        results = (record.result(game.spec, observed, cell.target) for record in records)
-        plot_runs([replace(each, settings=cell.settings) for each in results], plot, title)
+    if plot and to_plot and records:
+        to_plot.draw(plot, title)
+        if to_plot.are_thinned:
+            progress.note(
+                f"Note: {out} keeps ever fewer of a run's times, so noise seems to fade in the "
+                "plot. Leave out --out, or store the runs with --every."
+            )
         progress.note(f"Wrote {plot}")
     if animate and records:
         _animate(planned, animate, progress)
@@ -110,6 +119,13 @@ def run_game(
             )
         progress.note(failure.traceback.rstrip())
         raise click.ClickException(f"{played.failed:,} of {runs:,} run(s) failed")
+
+
+def _require_live_alone(live: bool, others: dict[str, Any]) -> None:
+    if not live:
+        raise InputError("--slider needs --live")
+    if given := [name for name, value in others.items() if value]:
+        raise InputError(f"--live shows one run and keeps nothing, so it can't go with {given[0]}")
 
 
 def _by_name(record: Sequence[str]) -> dict[str, str]:
@@ -156,7 +172,7 @@ def _play(
     jobs: int | None,
     out: Path | None,
     reuse_runs: bool,
-    histories: bool,
+    to_plot: RunsToPlot | None,
     latest: "_Latest",
     progress: Progress,
 ) -> tuple[list[Record], SweepOutcome]:
@@ -177,13 +193,18 @@ def _play(
             store = Store(out)
             (planned,) = with_revisions([planned], store, play, progress, reuse_runs)
             store.add(planned.cell)
-            if records := store.records(planned.cell, histories):
+            if records := store.records(planned.cell, histories=bool(to_plot)):
                 stored = f"{len(records):,} of {planned.cell.planned:,}"
                 progress.note(f"{stored} run(s) are already in {out}.")
             write = stack.enter_context(store.saving())
+        if to_plot:
+            planned = to_plot.with_whole_histories(planned)
+            for record in records:
+                to_plot.add_stored(record)
 
         def save(cell: Cell, new: Sequence[Record], failures: Sequence[Failure]) -> None:
-            records.extend(record if histories else record._replace(history=b"") for record in new)
+            new = [*map(to_plot.add_played, new)] if to_plot else new
+            records.extend(record._replace(history=b"") for record in new)
             if write:
                 write(cell, new, failures)
 

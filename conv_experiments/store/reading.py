@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conv_agents.training.result import History
+from conv_envs.summaries import shown_as
 from conv_envs.validation import InputError, unknown
 from conv_experiments.columns import RUN_COLUMNS
 from conv_experiments.planning.cell import Cell, as_text, shown_settings
@@ -23,6 +24,7 @@ from conv_experiments.store.histories import shares_apart, unpack_history
 from conv_experiments.store.records import Record, with_threshold
 from conv_experiments.store.recovery import recover
 from conv_experiments.store.series import series_frame
+from conv_experiments.store.summaries import results_summary
 from conv_experiments.store.tables import (
     RunList,
     numbers_in,
@@ -76,6 +78,8 @@ class Results:
     damage: list[str]  # sentences on what is wrong with the file, if anything
     _source: _Source = field(repr=False)
     means: list[str] = field(default_factory=list)  # the columns of `runs` that are means over time
+
+    __repr__, __str__, _repr_mimebundle_ = shown_as(results_summary)
 
     def histories(self, cell_id: str) -> Iterator[History]:
         """Yield the thinned history of each run of a cell, in the order of its rows.

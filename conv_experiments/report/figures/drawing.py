@@ -25,7 +25,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
-from conv_envs.rendering.figure import new_figure
+from conv_envs.rendering.figure import PLAIN_TEXT, new_figure
 from conv_envs.validation import InputError, unknown
 from conv_experiments.files import write_error
 from conv_experiments.report.wrapping import wrap
@@ -43,7 +43,6 @@ MAX_POINTS = 1000  # of one curve
 MAX_TEXT_LINES = 12  # of one title or label
 TEXT_LINE = 0.15  # inches
 SLANT = 55  # degrees, for names along an axis that have no room to stand upright
-PLAIN_TEXT: Any = {"text.parse_math": False, "text.usetex": False}  # a label with $ stays text
 STYLE: Any = PLAIN_TEXT | {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
@@ -109,7 +108,9 @@ def thinned_times(time: np.ndarray) -> np.ndarray:
     """Return no more of these times than a curve needs, closer together where it begins."""
     if len(time) <= MAX_POINTS:
         return time
-    return time[np.unique(np.geomspace(1, len(time), MAX_POINTS).round().astype(int)) - 1]
+    early = np.geomspace(1, len(time), MAX_POINTS).round().astype(int) - 1
+    # Without even steps, noise would seem to fade. Odd ones still show a flip at every time.
+    return time[np.union1d(early, np.arange(0, len(time), len(time) // MAX_POINTS | 1))]
 
 
 @contextmanager

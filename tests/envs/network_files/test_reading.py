@@ -51,7 +51,7 @@ from conv_envs import load_network
 
 load_network(sys.argv[1])
 with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(pool.apply_async(load_network, [sys.argv[1]]).get(timeout=120))
+    print(repr(pool.apply_async(load_network, [sys.argv[1]]).get(timeout=120)))
 """
 
 

@@ -1,0 +1,1 @@
+"""Looking at runs: summaries, the plot of a result, and the live view."""
