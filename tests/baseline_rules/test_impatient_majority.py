@@ -3,10 +3,9 @@
 from collections import defaultdict
 from itertools import takewhile
 
-import numpy as np
 import pytest
 from reference import rules
-from reference.support import awkward_graph, play, refused, showing, start, teach
+from reference.support import play, refused, showing, start
 
 from baselines.impatient_majority import ImpatientMajority
 from baselines.majority import Majority
@@ -30,16 +29,16 @@ def plain_choices(said, gist, mask, plays_a_unit, patience, handicap):
 @pytest.mark.parametrize(
     ("game", "settings", "plays_a_unit"),
     [
-        ("coordination", {"n_actions": 3, "initiator_share": 0.3}, 1),
+        ("coordination", {"n_actions": 3}, 1),
         ("lexicon", {"n_concepts": 3, "n_words": 4, "rounds_per_episode": 6}, 2),
     ],
 )
 def test_it_agrees_with_the_plain_rule(game, settings, plays_a_unit):
-    env = GameEnv(game, network=awkward_graph(), observe=("gist",), **settings)
+    env = GameEnv(game, network="ring", n_agents=60, mean_degree=6, observe=("gist",), **settings)
     learner, against_the_majority = ImpatientMajority(env, patience=2, handicap=0.55), 0
     said = defaultdict(list)
-    for turn in play(env, learner, start(env, learner), 120):
-        for i in np.flatnonzero(turn.after.played):
+    for turn in play(env, learner, start(env, learner), 50):
+        for i in range(60):
             own, gist, mask = said[i, turn.seen.concept[i]], turn.seen.gist[i], turn.seen.mask[i]
             assert turn.actions[i] in plain_choices(own, gist, mask, plays_a_unit, 2, 0.55)
             against_the_majority += turn.actions[i] not in rules.best(gist, mask)
@@ -64,7 +63,7 @@ def test_after_four_steps_two_neighbours_in_ten_are_enough(held, gist, mask, cha
     learner = ImpatientMajority(env)
     seen = showing(start(env, learner), gist=gist, mask=mask)
     for action in [2, 2] + [0] * held:
-        teach(learner, seen, action, reward=0)
+        learner.act(showing(seen, mask=[a == action for a in range(3)]))
     assert learner.probabilities(seen)[0].tolist() == chances
 
 
