@@ -7,6 +7,7 @@ from conv_experiments.planning.cell import Cell, as_text, shown_settings
 from conv_experiments.terminal import printable
 
 SHARED = "shared=true"  # beside the name of a learner whose agents share one policy
+SHARED_IN_WORDS = "shared policy"  # the same, in a figure
 
 
 def cell_names(cells: Sequence[Cell]) -> list[str]:

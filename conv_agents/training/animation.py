@@ -34,7 +34,8 @@ class Animation:
 
     def __call__(self, moment: Moment) -> None:
         core = self._core
-        caption = f"{core.game.time_unit} {moment.time:,}    adoption {moment.adoption:.0%}"
+        unit = core.game.time_unit_for(dict(core.settings))
+        caption = f"{unit} {moment.time:,}    adoption {moment.adoption:.0%}"
         self._last = caption, core.network, self._palette.slots(moment.lexicons), core.committed
         if self._seen % self._stride == 0:
             self._frames.append(self._last)

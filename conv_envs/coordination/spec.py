@@ -74,6 +74,7 @@ COORDINATION = GameSpec(
     settings=CoordinationSettings,
     rules="conv_envs.coordination.rules:CoordinationRules",
     env="conv_envs.coordination:NetworkCoordinationEnv",
+    other_time_units={("updating", "asynchronous"): "unit"},  # of N revisions
     blocks=("gist", "values", "neighbour_values", "neighbour_payoffs"),
     plays_unions=True,
     default_learner="gist-q",

@@ -26,6 +26,8 @@ class GameSpec:
 
     env: str | None = None  # "module:Class" of its own subclass of `GameEnv`, if it has one
     time_unit: str = "step"
+    # Other words for it, by the setting and value under which a unit of time is something else.
+    other_time_units: Mapping[tuple[str, Any], str] = field(default_factory=dict, kw_only=True)
     convention: str = "action"  # what agents come to agree on, as summaries call it
     # What adoption can be measured on, the default first.
     measures: tuple[Literal["actions", "policy"], ...] = ("actions", "policy")
@@ -44,6 +46,13 @@ class GameSpec:
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    def time_unit_for(self, settings: Mapping[str, Any]) -> str:
+        """Return the word for a unit of time under these settings."""
+        for (name, value), word in self.other_time_units.items():
+            if settings.get(name) == value:
+                return word
+        return self.time_unit
 
     @cached_property
     def rules_type(self) -> "type[Rules]":

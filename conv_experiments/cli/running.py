@@ -226,7 +226,7 @@ class _Latest:
     """The last moment of a run in this process, for the progress line, and its result if wanted."""
 
     def __init__(self, trial: Trial, keeps_results: bool = False) -> None:
-        self._limit, self._unit = trial.limit, f"{trial.spec.time_unit}s"
+        self._limit, self._unit = trial.limit, f"{trial.spec.time_unit_for(trial.settings)}s"
         self._moments: Any = None
         self.results: list[Result] = []
         self.keep = self.results.append if keeps_results else None

@@ -79,7 +79,20 @@ def sweep(
     multiple=True,
     help="An axis for --value. Give it once or twice.  [default: the study's first two]",
 )
-def report(folder: Path, value: tuple[str, ...], against: tuple[str, ...]) -> None:
+@click.option(
+    "--label",
+    metavar="NAME TEXT",
+    nargs=2,
+    multiple=True,
+    help="Your own words in the figures for a learner, a setting or SETTING=VALUE, as in "
+    "--label q Q-learning. May be repeated.",
+)
+def report(
+    folder: Path,
+    value: tuple[str, ...],
+    against: tuple[str, ...],
+    label: tuple[tuple[str, str], ...],
+) -> None:
     """Write report.html, tables and figures for the runs in a folder."""
     from conv_experiments.report.pages.writing import report_files
     from conv_experiments.reproduce import reproduced_paper, write_reproduction
@@ -87,9 +100,13 @@ def report(folder: Path, value: tuple[str, ...], against: tuple[str, ...]) -> No
     paper = reproduced_paper(folder)
     if against and not value:
         raise click.UsageError("--against chooses the axes for --value, so it needs that too")
-    if paper and value:
-        raise click.UsageError(f"--value draws one part of a reproduction: give {folder / 'PART'}")
-    paths = [write_reproduction(paper, folder)] if paper else report_files(folder, value, against)
+    if paper and (value or label):
+        option = "--value draws" if value else "--label is for"
+        raise click.UsageError(f"{option} one part of a reproduction: give {folder / 'PART'}")
+    if paper:
+        paths = [write_reproduction(paper, folder)]
+    else:
+        paths = report_files(folder, value, against, dict(label) or None)
     for path in paths:
         click.echo(printable(str(path)))
 

@@ -23,8 +23,8 @@ class GameOutline(NamedTuple):
     settings: frozenset[str]
 
 
-def _outline(spec: GameSpec) -> GameOutline:
-    words = spec.time_unit, spec.convention, spec.measures[0]
+def _outline(spec: GameSpec, settings: Mapping[str, Any]) -> GameOutline:
+    words = spec.time_unit_for(settings), spec.convention, spec.measures[0]
     return GameOutline(
         spec.name, *words, tuple(spec.metrics), frozenset(spec.settings.model_fields)
     )
@@ -37,7 +37,7 @@ def stored_outline(spec: GameSpec, settings: GameSettings) -> dict[str, Any]:
     """
     chance = settings.chance_of_winning() if settings.has_committed else None
     return {
-        "time_unit": spec.time_unit,
+        "time_unit": spec.time_unit_for(dict(settings)),
         "convention": spec.convention,
         "usual_measure": spec.measures[0],
         "metrics": list(spec.metrics),
@@ -51,7 +51,7 @@ def outline_of(cell: Cell) -> GameOutline:
     """Return the outline of a cell's game: the one that it keeps, or else the installed game's."""
     kept: Mapping[str, Any] | None = cell.identity.get("outline")
     if kept is None:
-        return _outline(find_game(cell.game))
+        return _outline(find_game(cell.game), cell.settings)
     words = kept["time_unit"], kept["convention"], kept["usual_measure"]
     # A shared setting that is younger than the cell is no part of its game.
     shared = GameSettings.model_fields.keys() & cell.settings.keys()
@@ -65,11 +65,13 @@ def common_outline(cells: Sequence[Cell]) -> GameOutline:
     outlines = list(dict.fromkeys(map(outline_of, cells)))
     metrics = dict.fromkeys(name for each in outlines for name in each.metrics)
     settings = frozenset(name for each in outlines for name in each.settings)
-    return outlines[-1]._replace(metrics=tuple(metrics), settings=settings)
+    unit, *other_units = {each.time_unit for each in outlines}
+    unit = "unit" if other_units else unit
+    return outlines[-1]._replace(time_unit=unit, metrics=tuple(metrics), settings=settings)
 
 
-def outline_by_name(name: str, measured_on: str) -> GameOutline:
+def outline_by_name(name: str, measured_on: str, settings: Mapping[str, Any] = {}) -> GameOutline:
     """Return the outline for a `Result`, which knows only the name of its game."""
     if name in game_names():
-        return _outline(find_game(name))
+        return _outline(find_game(name), settings)
     return GameOutline(name, "unit", "action", measured_on, (), frozenset())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from conv_experiments.naming import measured_text
 from conv_experiments.report.analysis.samples import Sample, least_measured
@@ -131,14 +131,14 @@ def heading(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def setting_in_words(name: str) -> str:
-    """Return a setting's name in words, such as "number of agents" or "alpha of gist-q"."""
+def setting_in_words(name: str, labels: Mapping[str, str] = {}) -> str:
+    """Return a setting's name as the user `labels` it, or as in "alpha of gist-q"."""
     parts = []
     for setting in name.split(NAME_JOINER):
         owner, _, own = setting.rpartition(".")
         words = UNCLEAR_NAMES.get(own) or re.sub("^n_", "number of ", own).replace("_", " ")
-        parts.append(f"{words} of {owner}" if owner else words)
-    return " = ".join(parts)
+        parts.append(labels.get(setting, f"{words} of {owner}" if owner else words))
+    return " = ".join(dict.fromkeys(parts))
 
 
 def tipping_text(trend: Trend) -> str:

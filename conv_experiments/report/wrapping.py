@@ -1,10 +1,11 @@
-"""Break long text into lines: at spaces if possible, then after punctuation, never in a number."""
+"""Break text into lines: at commas, then at spaces, then after punctuation, never in a number."""
 
 import re
 from collections.abc import Callable, Iterator
 
 _NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d+)?"
 _FINER_AND_FINER = (
+    r".+?(?:, |$)",  # the parts of a name
     r"\S+ ?",  # words
     rf"(?:{_NUMBER}|.)+?(?:(?<=[,;:+/\\=_])|$)",  # up to and including a separator
     rf"{_NUMBER}|.",

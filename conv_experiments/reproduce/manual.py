@@ -12,6 +12,7 @@ import click
 
 from conv_envs.validation import InputError
 from conv_experiments.report.analysis.samples import Sample
+from conv_experiments.report.figures.colours import one_palette
 from conv_experiments.report.pages.document import Document, write_document
 from conv_experiments.reproduce import pages
 from conv_experiments.reproduce.parts import PARTS, studies
@@ -42,7 +43,7 @@ def _has_all_runs(samples: Sequence[Sample], runs: int) -> bool:
 
 def _write_page(paper: str, part: str, parts: Parts, page: Path) -> None:
     title = f"{pages.PAPERS[paper].title}: {PARTS[paper][part]}"
-    with TemporaryDirectory() as name:
+    with TemporaryDirectory() as name, one_palette():
         draft = Path(name)
         write_document(Document(title, pages.part_sections(paper, parts, draft)), draft / page.name)
         text = (draft / page.name).read_text("utf-8")

@@ -1,7 +1,7 @@
 """A cell with the runs that count towards its statistics, and the estimates that they give."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -24,6 +24,7 @@ from conv_experiments.report.analysis.traits import (
     describe,
     grouped,
     names_of,
+    numbers_of,
     traits_of,
     values_of,
     with_sharing,
@@ -47,6 +48,8 @@ class Sample:
     runs: pl.DataFrame  # those that count
     failed: int
     waiting: int  # finished, but not counted until an earlier run has finished too
+    numbers: Mapping[str, list[float]]  # each trait's numeric values among all the cells, rising
+    labels: Mapping[str, str] = field(default_factory=dict)  # the user's words for figures
 
     @cached_property
     def kind(self) -> Kind:
@@ -226,13 +229,18 @@ class Sample:
         for name in self.game.metrics:
             values = self.runs.get_column(name, default=pl.Series(dtype=pl.Float64))
             found.setdefault(name, statistics.mean(values.to_numpy()))
-        largest = self.runs["largest_group"] / self.runs["measured_agents"].clip(1)
         return found | {
             "won_share": statistics.share(self.won, len(self.unopposed)),
             "switches": statistics.mean(self.runs["switches"].to_numpy()),
             "groups": statistics.mean(self.runs["groups"].to_numpy()),
-            "largest_group_share": statistics.mean(largest.to_numpy(), most=1),
+            "largest_group_share": statistics.mean(self.of_runs("largest_group_share"), most=1),
         }
+
+    def of_runs(self, name: str) -> np.ndarray:
+        """Return each run's number in a column, or its `largest_group_share`. NaN is none."""
+        if name == "largest_group_share":
+            return (self.runs["largest_group"] / self.runs["measured_agents"].clip(1)).to_numpy()
+        return self.runs[name].cast(pl.Float64).to_numpy()
 
     @cached_property
     def means(self) -> dict[str, Estimate]:
@@ -280,7 +288,7 @@ def samples_of(results: Results) -> list[Sample]:
             for cell, own in zip(cells, values_of(cells), strict=True)
         ]
         traits = traits_of(cells, values, results.axes)
-        outline = common_outline(cells)
+        outline, numbers = common_outline(cells), numbers_of(traits)
         for n, (cell, name) in enumerate(zip(cells, names_of(cells, traits), strict=True)):
             finished = runs.get((cell.id,), results.runs.clear())
             if cell.spoken:
@@ -301,6 +309,7 @@ def samples_of(results: Results) -> list[Sample]:
                     counted,
                     len(failed),
                     waiting,
+                    numbers,
                 )
             )
     return samples

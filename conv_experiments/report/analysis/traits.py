@@ -60,6 +60,15 @@ def varying(traits: Sequence[Traits]) -> list[str]:
     return [name for name in names if len({each[name] for each in traits if name in each}) > 1]
 
 
+def numbers_of(traits: Sequence[Traits]) -> dict[str, list[float]]:
+    """Return the numbers that each trait has among these cells, in rising order."""
+    numbers = defaultdict(set)
+    for name, value in (pair for each in traits for pair in each.items()):
+        if not isinstance(value, str):
+            numbers[name].add(value)
+    return {name: sorted(values) for name, values in numbers.items()}
+
+
 def condition_of(game: GameOutline, traits: Traits) -> Traits:
     """Return the traits that describe the game and its measurement.
 

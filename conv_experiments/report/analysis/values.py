@@ -33,6 +33,11 @@ class StoredValue(NamedTuple):
         """Whether it lies between 0 and 1."""
         return self.method in ("share of runs", "bounded mean")
 
+    @property
+    def is_mean(self) -> bool:
+        """Whether a cell's number is a mean across its runs."""
+        return self.method in ("bounded mean", "mean")
+
     def times(self, sample: Sample) -> Times | None:
         """Return a cell's censored times, if this value is a time."""
         if self.method != "median time":

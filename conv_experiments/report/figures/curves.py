@@ -12,26 +12,39 @@ from conv_envs.game.action_names import named
 from conv_experiments import statistics
 from conv_experiments.report.analysis.kinds import Kind
 from conv_experiments.report.figures.drawing import Line, Panel, spans_decades, thinned_times
+from conv_experiments.report.figures.panels import INTERVAL, QUARTILES
 from conv_experiments.statistics import Times
 
 MEASURES = ("adoption", "efficacy")
 ACTIONS_DRAWN = 10  # the most played ones
-STEEP = 1 / 30  # a rise within this share of a linear time axis would look like a wall
-BAND_NOTE = f"From {statistics.MIN_RUNS} runs it has a 95% band."
+QUARTILE_RUNS = 4  # fewer runs have no quartiles
+INTERVAL_NOTE = f"From {statistics.MIN_RUNS} runs, a band or a bar is its 95% interval."
+QUARTILE_NOTE = f"From {QUARTILE_RUNS} runs, a band or a bar spans their quartiles."
+MEAN_NOTE = f"Mean over runs. {QUARTILE_NOTE} A few distant runs can pull the mean outside those."
 CURVE_NOTE = (
-    f"Mean over runs. From {statistics.MIN_RUNS} runs it has a 95% band, which allows for stalled "
-    "runs even if none was seen. A run that has stopped keeps its last value, and the line is "
-    "dashed once half of the runs have stopped."
+    f"{MEAN_NOTE} A run that has stopped keeps its last value, and the line is dashed once half "
+    "of the runs have stopped."
 )
 LARGEST = 1e100  # a value past this has diverged, and is drawn here so that the axis can hold it
 LOG_NOTE = (
-    f"Median over runs, with a 95% band from {statistics.MIN_RUNS} runs. A run that logs no "
-    "more keeps its last value, and the line is dashed once half of the runs do."
+    f"Median over runs. {QUARTILE_NOTE} A run that logs no more keeps its last value, and the line "
+    "is dashed once half of the runs do."
 )
 
 Series = Callable[[History], Mapping[str, np.ndarray]]
 LOGS: Series = attrgetter("logs")
 RECORDED: Series = attrgetter("recorded")
+
+
+def quartiles(values: np.ndarray) -> np.ndarray:
+    """Return the lower and the upper quartile of each column, or NaN if it has too few values.
+
+    Each is the value of a run, so a band reaches nothing that no run did. NaN is no value.
+    """
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    outside = (counts - 1).clip(0) // 4  # runs beyond each quartile
+    ends = np.take_along_axis(np.sort(values, axis=0), np.array([outside, counts - 1 - outside]), 0)
+    return np.where(counts < QUARTILE_RUNS, math.nan, ends)
 
 
 def mean_lines(label: str, histories: Iterable[History]) -> dict[str, Line]:
@@ -51,10 +64,8 @@ def _mean_line(label: str, runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> Lin
     time = thinned_times(max((times for times, _ in runs), key=lambda times: times[-1]))
     half_stopped = sorted(times[-1] for times, _ in runs)[(len(runs) - 1) // 2]
     values = np.array([np.interp(time, *run) for run in runs])
-    low = high = np.full(len(time), math.nan)
-    if len(values) >= statistics.MIN_RUNS:
-        low, high = statistics.mean_interval(values, most=1)
-    return Line(label, time, values.mean(axis=0), low, high, dashed_from=half_stopped)
+    low, high = quartiles(values)
+    return Line(label, time, values.mean(axis=0), low, high, half_stopped, spread=QUARTILES)
 
 
 def share_panels(
@@ -83,7 +94,7 @@ def converged_line(label: str, times: Times, end: float) -> Line:
     before = statistics.share(0, len(times))
     share, *band = (np.r_[first, x, x[-1]] for first, x in zip(before, curve[1:], strict=True))
     low, high = band if len(times) >= statistics.MIN_RUNS else np.full_like(band, math.nan)
-    return Line(label, np.r_[0, curve.time, last], share, low, high)
+    return Line(label, np.r_[0, curve.time, last], share, low, high, spread=INTERVAL)
 
 
 def time_panel(measure: str, lines: Sequence[Line], title: str, unit: str) -> Panel:
@@ -94,15 +105,8 @@ def time_panel(measure: str, lines: Sequence[Line], title: str, unit: str) -> Pa
         title,
         x_label=f"Time ({unit})",
         y_label=measure.capitalize() if measure in MEASURES else "Share of runs converged",
-        log_x=_rises_early(lines),
         shares=True,
     )
-
-
-def _rises_early(lines: Sequence[Line]) -> bool:
-    end = max(line.x[-1] for line in lines)
-    rising = [line for line in lines if line.y[0] < 0.8 * line.y.max()]
-    return any(line.x[np.argmax(line.y >= 0.9 * line.y.max())] < STEEP * end for line in rising)
 
 
 def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel]:
@@ -113,7 +117,7 @@ def measure_panels(lines: Sequence[Mapping[str, Line]], unit: str) -> list[Panel
 def log_lines(label: str, histories: Sequence[History], series: Series = LOGS) -> dict[str, Line]:
     """Return a line for each logged name, with the median of the runs that have it by then.
 
-    A loss has no bounds, so its mean would have no interval, and would follow one diverging run.
+    A loss has no bounds, so its mean would follow one diverging run.
     With `series=RECORDED`, the lines are those of the recorded quantities.
     """
     logged: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
@@ -129,8 +133,8 @@ def _median_line(label: str, runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> L
     time = thinned_times(np.unique(np.concatenate([times for times, _ in runs])))
     values = np.array([np.interp(time, *run, left=math.nan) for run in runs])
     half_stopped = sorted(times[-1] for times, _ in runs)[(len(runs) - 1) // 2]
-    median, low, high = statistics.column_medians(values)
-    return Line(label, time, median, low, high, dashed_from=half_stopped)
+    median, (low, high) = statistics.column_medians(values)[0], quartiles(values)
+    return Line(label, time, median, low, high, half_stopped, spread=QUARTILES)
 
 
 def log_panels(

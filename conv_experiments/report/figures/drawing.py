@@ -5,16 +5,17 @@ import math
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import FigureCanvasBase
@@ -22,27 +23,33 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import ScaledTranslation
 
 from conv_envs.rendering.figure import PLAIN_TEXT, new_figure
 from conv_envs.validation import InputError, unknown
 from conv_experiments.files import write_error
-from conv_experiments.report.wrapping import wrap
-from conv_experiments.statistics import Estimate
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
-COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
-    *("#882255", "#999933", "#332288", "#888888", "#44AA99", "#661100", "#AA4499"),
-    *("#117733", "#CC6677", "#BBCC33", "#225555", "#EE3377", "#663333"),
+from conv_experiments.report.figures import grid
+from conv_experiments.report.figures.colours import COLOURS, NEUTRAL, Palette, figure_palette
+from conv_experiments.report.figures.panels import (
+    BAND_ALPHA,
+    BEYOND,
+    Style,
+    draw_lines,
+    mark,
+    may_have_bands,
 )
-MARKERS = "osDvPXph<>*d8H"
+from conv_experiments.report.figures.panels import Line as Line
+from conv_experiments.report.figures.panels import Panel as Panel
+from conv_experiments.report.wrapping import wrap
+
 MAX_LINES = len(COLOURS)
 MAX_POINTS = 1000  # of one curve
 MAX_TEXT_LINES = 12  # of one title or label
 TEXT_LINE = 0.15  # inches
+STEEP = 1 / 15  # of a time axis, which is logarithmic if a curve has risen by then
 SLANT = 55  # degrees, for names along an axis that have no room to stand upright
+LEGEND_ENTRY = "legend-entry"  # marks the lines without points that stand for ours on a user's axes
 STYLE: Any = PLAIN_TEXT | {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
@@ -57,34 +64,6 @@ STYLE: Any = PLAIN_TEXT | {
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    label: str
-    x: np.ndarray
-    y: np.ndarray
-    low: np.ndarray  # NaN where there is no interval
-    high: np.ndarray
-    dashed_from: float = math.inf  # curves: where half of the runs have stopped
-    beyond: np.ndarray | None = None  # points: those whose true value lies above y
-    reference: bool = False  # points: a level to compare with, drawn dotted and with a band
-
-
-@dataclass(frozen=True)
-class Panel:
-    kind: Literal["curves", "steps", "points"]
-    lines: Sequence[Line]
-    title: str
-    x_label: str
-    y_label: str
-    log_x: bool = False
-    log_y: bool = False
-    shares: bool = False  # y runs from 0 to 1
-    from_zero: bool = True  # or else y covers just the values
-    categories: Sequence[str] = ()  # names for x = 0, 1, 2...
-    marked: Estimate | None = None  # a place along x, with its interval
-    banded: bool = False  # points along a numeric x have bands, and not bars that stand apart
 
 
 @dataclass(frozen=True)
@@ -132,36 +111,41 @@ def one_font_note() -> Iterator[None]:
 
 
 def draw(panels: Sequence[Panel], columns: int, paths: Sequence[Path], title: str = "") -> Figure:
-    """Draw a grid of panels over one legend, and save it under each of `paths`, or else show it."""
-    columns = min(columns, len(panels))
-    rows = math.ceil(len(panels) / columns)
+    """Draw panels over one legend, and save the figure under each of `paths`, or else show it.
+
+    They fill `columns` columns, unless their keys form a grid.
+    """
+    panels = _with_time_scale(panels)
+    places = grid.places([panel.key for panel in panels], columns)
+    rows, columns = (1 + max(numbers) for numbers in zip(*places, strict=True))
     width = {1: 5.2, 2: 7.6}.get(columns, 3.1 * columns)
     width = max(width, columns * (0.8 + 0.2 * len(panels[0].categories)))
     room = width / columns - 0.8  # inches across one panel, less its y axis
-    styles = _styles(panels)
-    kinds = {panel.y_label for panel in panels}
-    figure = new_figure(shown=not paths)
+    styles = _styles(panels, figure_palette())
+    kinds = {each.y_label: [x for x in panels if x.y_label == each.y_label] for each in panels}
+    figure, keys = new_figure(shown=not paths), {}
     with matplotlib.rc_context(STYLE):
-        first_of_kind: dict[str, Axes] = {}
-        for place, panel in enumerate(panels):
-            shared = first_of_kind.get(panel.y_label)
-            axes = figure.add_subplot(rows, columns, place + 1, sharex=shared, sharey=shared)
-            first_of_kind.setdefault(panel.y_label, axes)
-            _draw_panel(axes, panel, styles, room)
-            if len(kinds) == 1 and place % columns:
+        axes_of: dict[str, list[Axes]] = {kind: [] for kind in kinds}
+        slots = figure.add_gridspec(rows, columns)
+        for panel, (row, column) in zip(panels, places, strict=True):
+            shared = next(iter(axes_of[panel.y_label]), None)
+            axes = figure.add_subplot(slots[row, column], sharex=shared, sharey=shared)
+            axes_of[panel.y_label].append(axes)
+            # A title at a given height is not measured against the ticks on every draw: faster.
+            axes.set_title(wrapped(panel.title, room), y=1)
+        for kind, alike in kinds.items():
+            keys |= _draw_alike(axes_of[kind], alike, styles, room)
+        for axes, (row, column) in zip(figure.axes, places, strict=True):
+            if len(kinds) == 1 and (row, column - 1) in places:
                 axes.tick_params(labelleft=False)
                 axes.set_ylabel("")
-        for kind, axes in first_of_kind.items():
-            _set_scales(axes, [each for each in panels if each.y_label == kind], room)
-        for axes, panel in zip(figure.axes, panels, strict=True):
-            if panel.marked:
-                _mark(axes, panel.marked)
         names = _name_categories(figure.axes, panels[0].categories, room)
         texts = max((axes.get_title() + axes.get_xlabel()).count("\n") for axes in figure.axes)
         heading = wrapped(title, 0.85 * width)
         if heading:
             figure.suptitle(heading, fontsize=10)
-        legend = _add_legend(figure, styles, width)
+        legend = _add_legend(figure, keys, "", width, 0)
+        legend += _add_legend(figure, *_named(panels, styles), width, legend)
         height = rows * (2.6 + TEXT_LINE * texts + names) + legend + 0.3
         height += TEXT_LINE * heading.count("\n")
         figure.set_size_inches(width, height)
@@ -177,15 +161,22 @@ def draw(panels: Sequence[Panel], columns: int, paths: Sequence[Path], title: st
 def draw_on(axes: Axes, panel: Panel) -> None:
     """Draw one panel with its legend on a user's axes, in colours that those don't have yet."""
     room = axes.bbox.width / axes.figure.dpi
-    styles = _styles([panel], first=len(axes.get_legend_handles_labels()[0]))
+    earlier = sum(line.get_gid() == LEGEND_ENTRY for line in axes.lines)
+    styles = _styles([panel], Palette(taken=earlier), neutrals=not earlier)
     with matplotlib.rc_context(PLAIN_TEXT):
-        _draw_panel(axes, replace(panel, title=panel.title or axes.get_title()), styles, room)
-        _set_scales(axes, [panel], room)
+        if panel.title:
+            axes.set_title(wrapped(panel.title, room))
+        keys = _draw_alike([axes], _with_time_scale([panel]), styles, room)
         _name_categories([axes], panel.categories, room)
-        for label, style in styles.items():
-            axes.add_line(Line2D([], [], label=wrapped(label, 0.8 * room), **style))
-        if any(styles):
-            axes.legend(fontsize="small", frameon=False)
+        for label, style in styles.items():  # the user's own `legend()` finds these too
+            axes.add_line(
+                Line2D([], [], label=wrapped(label, 0.8 * room), gid=LEGEND_ENTRY, **style)
+            )
+        handles, labels = axes.get_legend_handles_labels()
+        if labels or keys:
+            axes.legend(
+                [*handles, *keys.values()], [*labels, *keys], fontsize="small", frameon=False
+            )
 
 
 def figure_of(axes: Axes, panels: int, paths: Sequence[Path], fill: Callable[[], None]) -> Figure:
@@ -232,37 +223,77 @@ def text_inches(text: str) -> float:
 
 def wrapped(text: str, inches: float) -> str:
     """Return the text in lines of at most this width."""
-    lines = wrap(text, inches, text_inches)
+    lines = [line for part in text.split("\n") for line in wrap(part, inches, text_inches)]
     if len(lines) > MAX_TEXT_LINES:  # both ends stay, since either may tell it from its neighbours
         lines[MAX_TEXT_LINES // 2 : 1 - MAX_TEXT_LINES // 2] = ["…"]
     return "\n".join(lines)
 
 
-def _styles(panels: Sequence[Panel], first: int = 0) -> dict[str, dict[str, Any]]:
-    """The colour, marker and line style of each label."""
+def _styles(panels: Sequence[Panel], palette: Palette, neutrals: bool = True) -> dict[str, Style]:
+    """The colour, marker and line style of each label, with numbers in rising order."""
     lines = [line for panel in panels for line in panel.lines]
     measured = {line.label for line in lines if not line.reference}
-    styles: dict[str, dict[str, Any]] = {}
-    for number, label in enumerate(dict.fromkeys(line.label for line in lines), first):
-        styles[label] = {"color": COLOURS[number % len(COLOURS)]}
-        if label not in measured:
-            styles[label]["linestyle"] = ":"
-        elif panels[0].kind == "points":
-            styles[label]["marker"] = MARKERS[number % len(MARKERS)]
+    are_points, styles = panels[0].kind == "points", {}
+    for line in sorted(lines, key=lambda line: line.shade.rank if line.shade else -1):
+        neutral = neutrals and (line.neutral or not line.label)
+        colour, marker = (NEUTRAL, "o") if neutral else palette.look(line.label, line.shade)
+        style: Style = {"color": colour}
+        if line.label not in measured:
+            style["linestyle"] = ":"
+        elif are_points or not neutral:
+            style["marker"] = marker
+        styles[line.label] = style
     return styles
 
 
-def _add_legend(figure: Figure, styles: dict[str, dict[str, Any]], width: float) -> float:
-    """Add the legend at the foot, and give its height in inches."""
-    if not any(styles):
+def _named(panels: Sequence[Panel], styles: Mapping[str, Style]) -> tuple[dict[str, Artist], str]:
+    """The legend's entries for the lines, and its title if all are values of one setting."""
+    shades = {line.label: line.shade for panel in panels for line in panel.lines if line.label}
+    values = {label: shade.value for label, shade in shades.items() if shade and shade.value}
+    settings = {shade.setting for shade in shades.values() if shade}
+    title = settings.pop() if len(settings) == 1 and len(values) == len(shades) else ""
+    names = {label: values[label] if title else label for label in styles if label}
+    return {name: Line2D([], [], **styles[label]) for label, name in names.items()}, title
+
+
+def _keys(panels: Sequence[Panel], bands: bool) -> dict[str, Artist]:
+    """The legend's entries for what the bands or bars, the dashes and the triangles mean."""
+    keys: dict[str, Artist] = {}
+    for line in (line for panel in panels for line in panel.lines):
+        if line.spread and np.isfinite(line.low).any():
+            band = Patch(color=NEUTRAL, alpha=BAND_ALPHA, linewidth=0)
+            bar = Line2D([], [], color=NEUTRAL, linestyle="", marker="|", markersize=10)
+            keys[f"{'bands' if bands else 'bars'}: {line.spread}"] = band if bands else bar
+        if line.dashed_from < line.x.max(initial=0):
+            keys["half of the runs have stopped"] = Line2D([], [], color=NEUTRAL, linestyle="--")
+        if line.beyond is not None and line.beyond.any():
+            keys["past the limit"] = Line2D([], [], color=NEUTRAL, linestyle="", **BEYOND)
+    return dict(sorted(keys.items()))
+
+
+def _add_legend(
+    figure: Figure, entries: Mapping[str, Artist], title: str, width: float, above: float
+) -> float:
+    """Add a legend `above` so many inches at the foot, and give its height in inches."""
+    if not entries:
         return 0
-    entries = [wrapped(label, width - 1) for label in styles]
-    inches = sorted(0.65 + max(map(text_inches, entry.split("\n"))) for entry in entries)
+    texts = [wrapped(text, width - 1) for text in entries]
+    inches = sorted(0.65 + max(map(text_inches, text.split("\n"))) for text in texts)
     fitting = max(1, int(np.sum(np.cumsum(inches[::-1]) < width)))
-    across = math.ceil(len(entries) / math.ceil(len(entries) / fitting))  # fill the rows evenly
-    keys = [Line2D([], [], **style) for style in styles.values()]
-    legend = figure.legend(keys, entries, loc="lower center", ncols=across, borderaxespad=0.2)
-    return legend.get_window_extent().height / figure.dpi + 0.05
+    across = math.ceil(len(texts) / math.ceil(len(texts) / fitting))  # fill the rows evenly
+    order = sorted(range(len(texts)), key=lambda n: n % across)  # so that it reads row by row
+    handles = list(entries.values())
+    legend = figure.legend(
+        [handles[n] for n in order],
+        [texts[n] for n in order],
+        title=wrapped(title, width - 1),
+        loc="lower center",
+        ncols=across,
+        borderaxespad=0.1,
+        bbox_to_anchor=(width / 2, above),
+        bbox_transform=figure.dpi_scale_trans,
+    )
+    return legend.get_window_extent().height / figure.dpi
 
 
 def _name_categories(all_axes: Sequence[Axes], names: Sequence[str], room: float) -> float:
@@ -290,49 +321,54 @@ def _name_categories(all_axes: Sequence[Axes], names: Sequence[str], room: float
     return height
 
 
-def _draw_panel(axes: Axes, panel: Panel, styles: dict[str, dict[str, Any]], room: float) -> None:
-    # A title at a given height is not measured against the ticks on every draw, which is slow.
-    axes.set_title(wrapped(panel.title, room), y=1)
-    axes.set(xlabel=wrapped(panel.x_label, room), ylabel=wrapped(panel.y_label, 2.4))
-    shade = min(0.16, 0.32 / max(1, len(panel.lines)))  # so that bands which overlap stay light
-    measured = [line for line in panel.lines if not line.reference]
-    places = [x for line in measured for x in line.x] if panel.kind == "points" else []
-    crowded = len(set(places)) < len(places)
-    for place, line in enumerate(measured):
-        style, side = styles[line.label], (place + 0.5) / len(measured) - 0.5 if crowded else 0
-        if panel.kind != "points":
-            _draw_curve(axes, line, style["color"], shade, steps=panel.kind == "steps")
-        elif panel.categories:
-            _draw_points(axes, replace(line, x=line.x + 0.6 * side), 0, style | {"linestyle": ""})
-        elif panel.banded:
-            _draw_banded(axes, line, style, shade)
-        else:
-            _draw_points(axes, line, side * min(8, 2.5 * len(measured)), style)
-    for line in panel.lines:
-        if line.reference:
-            _draw_reference(axes, line, styles[line.label]["color"], shade)
+def _draw_alike(
+    all_axes: Sequence[Axes], panels: Sequence[Panel], styles: Mapping[str, Style], room: float
+) -> dict[str, Artist]:
+    """Draw panels that share their scales, and return the keys to their marks."""
+    log_x = any(each.log_x for each in panels)
+    log_y = all(each.log_y for each in panels)
+    panels = [replace(panel, log_x=log_x, log_y=log_y) for panel in panels]
+    bands = all(map(may_have_bands, panels))
+    x = np.unique(np.concatenate([line.x for panel in panels for line in panel.lines]))
+    for axes, panel in zip(all_axes, panels, strict=True):
+        axes.set(xlabel=wrapped(panel.x_label, room), ylabel=wrapped(panel.y_label, 2.4))
+        draw_lines(axes, panel, styles, bands, x)
+    _set_scales(all_axes[0], panels, x, room)
+    for axes, panel in zip(all_axes, panels, strict=True):
+        if panel.marked:
+            mark(axes, panel.marked)
+    return _keys(panels, bands)
 
 
-def _set_scales(axes: Axes, alike: Sequence[Panel], room: float) -> None:
+def _with_time_scale(panels: Sequence[Panel]) -> Sequence[Panel]:
+    """Time is logarithmic in all the panels, if some share would else rise like a wall."""
+    lines = [x for each in panels if each.shares and each.kind != "points" for x in each.lines]
+    end = max((line.x[-1] for line in lines), default=0)
+    rising = [line for line in lines if line.y[0] < 0.8 * line.y.max()]
+    if all(line.x[np.argmax(line.y >= 0.9 * line.y.max())] >= STEEP * end for line in rising):
+        return panels
+    return [replace(each, log_x=each.log_x or each.kind != "points") for each in panels]
+
+
+def _set_scales(axes: Axes, alike: Sequence[Panel], x: np.ndarray, room: float) -> None:
     """Set the scales and ticks of `axes`, which all of the `alike` panels share."""
     panel, lines = alike[0], [line for each in alike for line in each.lines]
-    x = np.unique(np.concatenate([line.x for line in lines]))
     y = np.concatenate([part for line in lines for part in (line.y, line.low, line.high)])
-    log_x = any(each.log_x for each in alike)
-    if log_x:
+    if panel.log_x:
         _make_logarithmic(axes.xaxis, axes.set_xscale, x, decades_only=panel.kind != "points")
-    if all(each.log_y for each in alike):
+    if panel.log_y:
         _make_logarithmic(axes.yaxis, axes.set_yscale, y[np.isfinite(y)], decades_only=False)
     elif panel.from_zero:
-        axes.set_ylim((-0.03, 1.03) if panel.shares else (0, 1.06 * np.nanmax([1, *y])))
+        top = np.nanmax([1, axes.dataLim.y1, *y])  # a user's axes may have lines already
+        axes.set_ylim((-0.03, 1.03) if panel.shares else (0, 1.06 * top))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
         axis.set_minor_locator(ticker.NullLocator())
     if panel.kind != "points":
-        axes.set_xlim(axes.dataLim.x0, max(axes.dataLim.x1, x[0] + 1))
+        axes.set_xlim(min(x[0], axes.dataLim.x0), max(x[-1], x[0] + 1, axes.dataLim.x1))
     elif _ticks_fit(axes, x, room):
         axes.set_xticks(x)
-    elif not log_x:
+    elif not panel.log_x:
         whole = bool((x % 1 == 0).all())
         axes.xaxis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole))
 
@@ -356,57 +392,3 @@ def _make_logarithmic(
         set_scale("log")
         if not decades_only and positive.max(initial=1) < 300 * positive.min(initial=np.inf):
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-
-
-def _draw_curve(axes: Axes, line: Line, colour: str, shade: float, steps: bool) -> None:
-    step: Any = "post" if steps else None
-    axes.fill_between(
-        line.x, line.low, line.high, step=step, color=colour, alpha=shade, linewidth=0
-    )
-    solid = np.searchsorted(line.x, line.dashed_from, side="right")
-    drawstyle = "steps-post" if steps else "default"
-    marker = "o" if len(line.x) == 1 else ""
-    axes.plot(line.x[:solid], line.y[:solid], color=colour, drawstyle=drawstyle, marker=marker)
-    if solid < len(line.x):
-        rest = slice(max(0, solid - 1), None)
-        axes.plot(line.x[rest], line.y[rest], color=colour, linestyle="--")
-
-
-def _draw_banded(axes: Axes, line: Line, style: dict[str, Any], shade: float) -> None:
-    """A point whose neighbours have no interval can't be part of a band, and keeps its bar."""
-    axes.fill_between(line.x, line.low, line.high, color=style["color"], alpha=shade, linewidth=0)
-    lacks = np.r_[True, np.isnan(line.low), True]
-    _draw_points(
-        axes, replace(line, low=np.where(lacks[:-2] & lacks[2:], line.low, np.nan)), 0, style
-    )
-
-
-def _draw_reference(axes: Axes, line: Line, colour: str, shade: float) -> None:
-    axes.fill_between(line.x, line.low, line.high, color=colour, alpha=shade, linewidth=0)
-    marker = "^" if line.beyond is not None and line.beyond.any() else ""
-    axes.plot(line.x, line.y, ":", color=colour, marker=marker, mfc="white", markersize=6)
-
-
-def _mark(axes: Axes, place: Estimate) -> None:
-    """An open end of the interval reaches the panel's edge, so the scales must be set by now."""
-    left, right = axes.set_xlim(axes.get_xlim())
-    low, high = left if place.low is None else place.low, place.high or right
-    axes.axvspan(low, high, color=COLOURS[1], alpha=0.14, linewidth=0)
-    if place.value is not None:
-        axes.axvline(place.value, color=COLOURS[1], linewidth=1)
-
-
-def _draw_points(axes: Axes, line: Line, nudge: float, style: dict[str, Any]) -> None:
-    """Draw `nudge` points (of 1/72 inch) to the right, so that equal values don't hide."""
-    beyond = np.zeros(len(line.x), bool) if line.beyond is None else line.beyond
-    gaps = np.full(len(line.x), np.nan)
-    bars = np.column_stack([line.low, line.high, gaps]).ravel()
-    colour = style["color"]
-    moved = axes.transData + ScaledTranslation(nudge / 72, 0, axes.figure.dpi_scale_trans)
-    drawn = [
-        *axes.plot(line.x, np.where(beyond, gaps, line.y), **style),
-        *axes.plot(line.x.repeat(3), bars, color=colour, linewidth=0.9),
-        *axes.plot(line.x[beyond], line.y[beyond], "^", color=colour, mfc="white", markersize=6),
-    ]
-    for artist in drawn:
-        artist.set_transform(moved)

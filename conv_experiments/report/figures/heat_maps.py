@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from conv_envs.rendering.figure import new_figure
+from conv_experiments.report.figures import grid
 from conv_experiments.report.figures.drawing import (
     PLAIN_TEXT,
     STYLE,
@@ -47,6 +48,7 @@ class HeatMap:
     title: str
     values: np.ndarray  # (rows, columns), with NaN where there is none
     beyond: np.ndarray  # True where the value is only known to lie past a limit
+    key: grid.Key = ()  # places it in a grid of maps
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class HeatFigure:
 
 def draw_heat(heat: HeatFigure, columns: int, paths: Sequence[Path]) -> Figure:
     """Draw a grid of heat maps beside one colour bar, and save it under `paths`, or show it."""
-    columns = min(columns, len(heat.maps))
-    rows = math.ceil(len(heat.maps) / columns)
+    places = grid.places([each.key for each in heat.maps], columns)
+    rows, columns = (1 + max(numbers) for numbers in zip(*places, strict=True))
     figure = new_figure(shown=not paths)
     with matplotlib.rc_context(STYLE | {"axes.grid": False, "hatch.linewidth": 0.6}):
         x_names, y_names = heat.x.wrapped_names(), heat.y.wrapped_names()
@@ -76,10 +78,10 @@ def draw_heat(heat: HeatFigure, columns: int, paths: Sequence[Path]) -> Figure:
         figure.set_size_inches(size)
         figure.set_layout_engine("constrained")
         norm = _norm(heat)
-        for place, (each, title) in enumerate(zip(heat.maps, titles, strict=True)):
-            axes = figure.add_subplot(rows, columns, place + 1, title=title)
+        for each, title, (row, column) in zip(heat.maps, titles, places, strict=True):
+            axes = figure.add_subplot(rows, columns, row * columns + column + 1, title=title)
             mesh = _draw_map(axes, heat, each, norm, width, height)
-            is_lowest, is_first = place + columns >= len(heat.maps), place % columns == 0
+            is_lowest, is_first = (row + 1, column) not in places, (row, column - 1) not in places
             axes.tick_params(labelbottom=is_lowest, labelleft=is_first)
             axes.xaxis.label.set_visible(is_lowest)
             axes.yaxis.label.set_visible(is_first)

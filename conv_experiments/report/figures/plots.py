@@ -3,27 +3,25 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from conv_experiments.naming import marked
+from conv_experiments.naming import SHARED_IN_WORDS
 from conv_experiments.report import wording
 from conv_experiments.report.analysis.kinds import Kind
 from conv_experiments.report.analysis.samples import Sample
-from conv_experiments.report.analysis.traits import Value, value_text, varying
+from conv_experiments.report.analysis.traits import Value, varying
 from conv_experiments.report.figures import curves
 from conv_experiments.report.figures.drawing import Line, Panel, SavedFigure, save, spans_decades
-from conv_experiments.report.figures.layout import (
-    MAX_PANELS,
-    ROOM_NOTE,
-    Group,
-    arrange,
-    evenly_spaced,
-    thinned,
-)
+from conv_experiments.report.figures.grid import columns_for as columns_for
+from conv_experiments.report.figures.grid import subgrid
+from conv_experiments.report.figures.layout import MAX_PANELS, ROOM_NOTE, Group, arrange, thinned
+from conv_experiments.report.figures.panels import INTERVAL, QUARTILES
+from conv_experiments.report.labels import axis_in_words, name_in_words, value_in_words
 from conv_experiments.statistics import Estimate, Times
 
 Y_LABELS = {
@@ -39,6 +37,7 @@ Y_LABELS = {
     "largest_group_share": "Largest group (share of agents)",
     "largest_component": "Largest component (share of agents)",
 }
+MEANS = ("adoption", "agreement", "groups", "largest_group_share", "largest_component")
 POINT_NOTE = "Bars are 95% intervals."
 BEYOND_NOTE = (
     "An open triangle is a median past the limit. "
@@ -58,6 +57,7 @@ class YAxis(NamedTuple):
     point: Callable[[Sample], Point]
     shares: bool  # it runs from 0 to 1
     counts: bool  # it runs from 0, or is logarithmic if the values span decades
+    spread: str  # what a point's bar spans
     with_chance: bool = False
 
 
@@ -81,66 +81,67 @@ def cells_of(groups: Iterable[Group]) -> list[Sample]:
     return [sample for group in groups for line in group.lines.values() for sample in line]
 
 
-def columns_for(panels: int) -> int:
-    """Return how many of this many panels go side by side."""
-    return 4 if panels > 9 or panels in (7, 8) else 2 if panels == 4 else 3
-
-
 def _over_time(samples: Sequence[Sample], prefix: Path) -> Iterator[SavedFigure]:
     groups, note = thinned(arrange(samples))
-    panels: dict[str, list[Panel]] = {name: [] for name in (*curves.MEASURES, "converged")}
-    logged: list[Panel] = []
-    recorded: list[Panel] = []
-    end = 1.1 * max(sample.time.time.max(initial=0) for sample in cells_of(groups)) + 1
-    for title, lines in groups:
-        # A line has several cells only if they differ in settings that do nothing.
-        cells = [(label or line[0].name, line[0]) for label, line in lines.items()]
-        means, own, asked = [], [], []
-        for label, sample in cells:
-            histories = list(sample.histories())
-            means.append(curves.mean_lines(label, histories))
-            own.append(curves.log_lines(label, histories))
-            asked.append(curves.log_lines(label, histories, curves.RECORDED))
-        recorded += curves.log_panels(asked, title, samples[0].unit, "{}")
-        logged += curves.log_panels(own, title, samples[0].unit)
-        drawn = {name: [each[name] for each in means if each] for name in curves.MEASURES}
-        drawn["converged"] = [
-            curves.converged_line(x, s.time, end) for x, s in cells if len(s.time)
-        ]
-        for name, some in drawn.items():
-            if some:
-                panels[name].append(curves.time_panel(name, some, title, samples[0].unit))
-    agreed, goal = any(sample.agreed for sample in samples), samples[0].kind.goal
-    for name, some_panels in panels.items():
-        caption = f"{name.capitalize()} over time. {curves.CURVE_NOTE}"
-        if name == "converged":
-            caption = f"Share of runs that have reached {goal} (Kaplan-Meier). {curves.BAND_NOTE}"
-        if agreed:
+    cells = cells_of(groups)
+    reached = f"Share of runs that have reached {samples[0].kind.goal} (Kaplan-Meier)."
+    captions = {x: f"{x.capitalize()} over time. {curves.CURVE_NOTE}" for x in curves.MEASURES}
+    if _any_converged(cells):
+        captions["converged"] = f"{reached} {curves.INTERVAL_NOTE}"
+    if any(sample.agreed for sample in samples):
+        for name in captions:
             counted = "left out" if name == "converged" else "included"
-            caption += f" Runs that agreed at the start are {counted}."
-        if some_panels:
+            captions[name] += f" Runs that agreed at the start are {counted}."
+    captions["recorded"] = f"What was recorded. {curves.LOG_NOTE}"
+    captions["logs"] = f"What the learners logged. {curves.LOG_NOTE}"
+    end = 1.1 * max(sample.time.time.max(initial=0) for sample in cells) + 1
+    of_groups = [_time_panels(group, end) for group in groups]
+    for name, caption in captions.items():
+        panels = [
+            replace(
+                x, lines=group.shaded(x.lines), title=group.title, key=(*group.key, ("", x.y_label))
+            )
+            for group, own in zip(groups, of_groups, strict=True)
+            for x in own.get(name, ())
+        ]
+        if shown := subgrid(panels, [panel.key for panel in panels], MAX_PANELS):
+            fewer = " There is room for only some of the series." * (len(shown) < len(panels))
             stem = Path(f"{prefix}-{name}")
-            yield save(some_panels, columns_for(len(some_panels)), stem, caption + note)
-    for name, title, what, own_panels in (
-        ("recorded", "What was recorded", "series", recorded),
-        ("logs", "What the learners logged", "logs", logged),
-    ):
-        if shown := evenly_spaced(own_panels, MAX_PANELS):
-            caption = f"{title}. {curves.LOG_NOTE}"
-            if len(shown) < len(own_panels):
-                caption += f" There is room for only some of the {what}."
-            yield save(shown, columns_for(len(shown)), Path(f"{prefix}-{name}"), caption + note)
+            yield save(shown, columns_for(len(shown)), stem, caption + fewer + note)
+
+
+def _time_panels(group: Group, end: float) -> dict[str, list[Panel]]:
+    """A group's panels over time, by the name of their figure."""
+    means, logged, recorded, converged = [], [], [], []
+    # A line has several cells only if they differ in settings that do nothing.
+    for name, (sample, *_) in group.lines.items():
+        label, histories = name or name_in_words(sample.name, sample), list(sample.histories())
+        means.append(curves.mean_lines(label, histories))
+        logged.append(curves.log_lines(label, histories))
+        recorded.append(curves.log_lines(label, histories, curves.RECORDED))
+        if len(sample.time):
+            converged.append(curves.converged_line(label, sample.time, end))
+    lines = {name: [each[name] for each in means if each] for name in curves.MEASURES}
+    lines["converged"], unit = converged, sample.unit
+    return {x: [curves.time_panel(x, some, "", unit)] for x, some in lines.items() if some} | {
+        "recorded": curves.log_panels(recorded, "", unit, "{}"),
+        "logs": curves.log_panels(logged, "", unit),
+    }
+
+
+def _any_converged(samples: Iterable[Sample]) -> bool:
+    return any(sample.time.reached.any() for sample in samples)
 
 
 def _shares(samples: Sequence[Sample], prefix: Path) -> Iterator[SavedFigure]:
     """A panel for each cell, since its lines are the actions."""
     kept = [each for each in samples if "share_0" in each.means]
-    shown = evenly_spaced(kept, SHARE_PANELS)
+    shown = subgrid(kept, [tuple(each.traits.items()) for each in kept], SHARE_PANELS)
     panels = [
-        panel
-        for sample in shown
+        replace(panel, title=name_in_words(each.name, each), key=tuple(each.traits.items()))
+        for each in shown
         for panel in curves.share_panels(
-            list(sample.histories()), sample.name, sample.kind, sample.cell.action_names
+            list(each.histories()), "", each.kind, each.cell.action_names
         )
     ]
     if panels:
@@ -160,18 +161,24 @@ def _swept(samples: Sequence[Sample], axis: str, prefix: Path) -> Iterator[Saved
     rewired = [sample for sample in samples if sample.rewired]
     turned_over = samples if axis == "turnover" else []
     stalled = not all(sample.time.reached.all() for sample in timed)
+    taken_over = any(sample.takeover.reached.any() for sample in opposed)
     shapes_network = axis in ("rewire", "mean_degree", "mixing")
     local = shapes_network or (stalled and not opposed and not unopposed)
     ending = "-by-" + re.sub(r"\W+", "-", axis, flags=re.ASCII)[:60]
     for name, title, cells, measures in (
-        ("takeover", "Takeover", opposed, ["takeover_share", "takeover_median"]),
+        ("takeover", "Takeover", opposed, ["takeover_share"] + ["takeover_median"] * taken_over),
         (
             "won",
             "Runs won by committed agents where no convention stood,",
             unopposed,
             ["won_share"],
         ),
-        ("time", "Time to convention", timed, ["time_median"] + ["converged_share"] * stalled),
+        (
+            "time",
+            "Time to convention",
+            timed if _any_converged(timed) else [],
+            ["time_median"] + ["converged_share"] * stalled,
+        ),
         (
             "local",
             "Local conventions at the end of a run",
@@ -207,13 +214,16 @@ def against(
     groups, note = thinned(telling, MAX_PANELS // len(measures))
     cells = cells_of(groups)
     panels = [_points(group, axis, name, cells) for group in groups for name in measures]
-    caption = [f"{title} against {wording.setting_in_words(axis)}.", POINT_NOTE]
+    caption = [f"{title} against {wording.setting_in_words(axis, cells[0].labels)}."]
+    caption.append(curves.MEAN_NOTE if measures[0] in MEANS else POINT_NOTE)
     medians = [x.estimates[name] for x in cells for name in measures if name.endswith("_median")]
     if any(value is None or (high is None and low is not None) for value, low, high in medians):
         caption.append(BEYOND_NOTE)
     if any(axis not in sample.traits for sample in cells):
         caption.append(REFERENCE_NOTE)
-    columns = len(measures) if len(measures) > 1 else columns_for(len(panels))
+    columns = columns_for(len(panels))
+    if len(measures) > 1:  # a row for each group, and a column for each measure
+        columns, panels = len(measures), [replace(panel, key=()) for panel in panels]
     yield save(panels, columns, stem, " ".join(caption) + note)
 
 
@@ -224,7 +234,8 @@ def _values(samples: Iterable[Sample], axis: str) -> list[Value]:
 def _points(group: Group, axis: str, measure: str, in_figure: Sequence[Sample]) -> Panel:
     shares = not measure.endswith(("median", "groups"))
     label = y_label(measure, in_figure[0].kind)
-    y = YAxis(label, partial(_point, measure=measure), shares, not shares, measure == "won_share")
+    point = partial(_point, measure=measure)
+    y = YAxis(label, point, shares, not shares, _spread(measure), measure == "won_share")
     return points_panel(group, axis, y, in_figure)
 
 
@@ -238,36 +249,32 @@ def points_panel(group: Group, axis: str, y: YAxis, in_figure: Sequence[Sample])
     lines, chances = [], []
     for label, cells in group.lines.items():
         if points := {place[each.traits[axis]]: each for each in cells if axis in each.traits}:
-            lines.append(_line(label, points, y.point))
+            lines.append(_line(label, points, y.point, y.spread))
             chances.append(tuple((x, points[x].chance) for x in sorted(points)))
         if others := [each for each in cells if axis not in each.traits]:
-            lines.append(_line(label, dict.fromkeys(ends, others[0]), y.point, reference=True))
+            lines.append(_line(label, dict.fromkeys(ends, others[0]), y.point, y.spread, True))
     if y.with_chance:
         lines += filter(None, map(_chance_line, dict.fromkeys(chances)))
     heights = (x for value, _, high, _ in map(y.point, in_figure) for x in (value, high))
     return Panel(
         "points",
-        lines,
+        group.shaded(lines),
         group.title,
-        x_label=x_label(axis),
+        x_label=axis_in_words(axis, in_figure[0]),
         y_label=y.label,
         log_x=numeric and chosen_by_ratio(numbers),
         log_y=y.counts and spans_decades(heights),
         shares=y.shares,
         from_zero=y.shares or y.counts,
         categories=() if numeric else [_category(value, axis, in_figure) for value in values],
+        key=group.key,
     )
-
-
-def x_label(axis: str) -> str:
-    """Return the label of a setting's axis."""
-    name = wording.setting_in_words(axis)
-    return name[0].upper() + name[1:]
 
 
 def _category(value: Value, axis: str, samples: Sequence[Sample]) -> str:
     shares = all(each.shares_a_policy for each in samples if each.traits.get(axis) == value)
-    return marked(value_text(value), axis == "learner" and shares)
+    text = value_in_words(axis, value, samples[0])
+    return f"{text}, {SHARED_IN_WORDS}" if axis == "learner" and shares else text
 
 
 def y_label(measure: str, kind: Kind) -> str:
@@ -279,24 +286,30 @@ def points_line(
     label: str, cells: Mapping[float, Sample], measure: str, reference: bool = False
 ) -> Line:
     """Return a line with the estimate named `measure` for the cell at each x."""
-    return _line(label, cells, partial(_point, measure=measure), reference)
+    return _line(label, cells, partial(_point, measure=measure), _spread(measure), reference)
+
+
+def _spread(measure: str) -> str:
+    return QUARTILES if measure in MEANS else INTERVAL
 
 
 def _line(
     label: str,
     cells: Mapping[float, Sample],
     point: Callable[[Sample], Point],
+    spread: str,
     reference: bool = False,
 ) -> Line:
     rows = [(x, *point(cells[x])) for x in sorted(cells)]
     x, y, low, high, beyond = np.array(rows, dtype=float).reshape(-1, 5).T
-    return Line(label, x, y, low, high, beyond=beyond > 0, reference=reference)
+    return Line(label, x, y, low, high, beyond=beyond > 0, reference=reference, spread=spread)
 
 
 def _chance_line(chances: Sequence[tuple[float, float | None]]) -> Line | None:
     x, y = np.array(chances, dtype=float).T
     no_band = np.full(len(x), np.nan)
-    return None if np.isnan(y).all() else Line(CHANCE, x, y, no_band, no_band, reference=True)
+    line = Line(CHANCE, x, y, no_band, no_band, reference=True, neutral=True)
+    return None if np.isnan(y).all() else line
 
 
 def chosen_by_ratio(values: Sequence[float]) -> bool:
@@ -314,12 +327,23 @@ def chosen_by_ratio(values: Sequence[float]) -> bool:
 
 
 def _point(sample: Sample, measure: str) -> Point:
+    if measure in MEANS:
+        return mean_point(sample.estimates[measure], sample.of_runs(measure))
     medians = {
         "time_median": sample.time,
         "t90_median": sample.t90,
         "takeover_median": sample.takeover,
     }
     return point_of(sample.estimates[measure], medians.get(measure))
+
+
+def mean_point(mean: Estimate, of_runs: np.ndarray) -> Point:
+    """Return a mean across runs as a point, with their quartiles as its bar."""
+    finite = of_runs[np.isfinite(of_runs), None]
+    if mean.value is None or not len(finite):
+        return math.nan, math.nan, math.nan, False
+    low, high = curves.quartiles(finite)[:, 0]
+    return mean.value, low, high, False
 
 
 def point_of(estimate: Estimate, times: Times | None) -> Point:

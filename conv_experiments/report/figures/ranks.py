@@ -11,6 +11,7 @@ from conv_experiments.report.analysis.traits import grouped
 from conv_experiments.report.figures import plots
 from conv_experiments.report.figures.drawing import Panel, SavedFigure, save
 from conv_experiments.report.figures.layout import MAX_PANELS, ROOM_NOTE, evenly_spaced
+from conv_experiments.report.labels import name_in_words
 from conv_experiments.statistics import MAX_RANKED
 
 
@@ -19,8 +20,9 @@ def rank_figure(rankings: Sequence[Ranking], folder: Path) -> Iterator[SavedFigu
     kind, shown = rankings[0].task.cells[0].kind, evenly_spaced(rankings, MAX_PANELS)
     ranked = [entry for _, entries in shown for entry in entries if entry.rank]
     classes = grouped(ranked, lambda entry: class_of(entry.sample))
-    names = list(dict.fromkeys(entry.name for some in classes.values() for entry in some))
-    if not 0 < len(names) <= MAX_RANKED:
+    words = {x.name: name_in_words(x.name, x.sample) for some in classes.values() for x in some}
+    names, categories = list(words), list(words.values())
+    if len(names) > MAX_RANKED or not any(entry.sample.time.reached.any() for entry in ranked):
         return
     panels = []
     for task, entries in shown:
@@ -30,8 +32,8 @@ def rank_figure(rankings: Sequence[Ranking], folder: Path) -> Iterator[SavedFigu
                 label = f"observes: {class_of(entry.sample)}"
                 places[label][names.index(entry.name)] = entry.sample
         lines = [plots.points_line(x, cells, "time_median") for x, cells in places.items()]
-        y_label = plots.y_label("time_median", kind)
-        panels.append(Panel("points", lines, task.name, "", y_label, log_y=True, categories=names))
+        title, y_label = name_in_words(task.name, task.cells[0]), plots.y_label("time_median", kind)
+        panels.append(Panel("points", lines, title, "", y_label, log_y=True, categories=categories))
     caption = (
         f"Tasks of the {kind.game} game, with a colour for each class of what learners observe. "
         f"{plots.POINT_NOTE} {plots.BEYOND_NOTE}"

@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from conv_agents.training.result import Result
 from conv_envs.game.action_names import named, shared_action_names
 from conv_envs.validation import InputError, counted, unknown
-from conv_experiments import statistics
-from conv_experiments.naming import SHARED, measured_text
+from conv_experiments.naming import SHARED_IN_WORDS, measured_text
 from conv_experiments.planning.outline import outline_by_name
 from conv_experiments.report.analysis.kinds import Kind
 from conv_experiments.report.figures import curves, drawing
@@ -80,11 +79,11 @@ def _groups(results: Runs | Mapping[str, Runs]) -> Iterator[Group]:
     if len({kind.game for _, kind, _ in groups}) > 1:
         raise InputError("results should all come from one game, whose unit of time they share")
     for (name, kind, agreed), some in groups.items():
-        yield ": ".join(filter(None, [name, _label(some, kind, agreed)])), kind, some
+        yield _label(name, some, kind, agreed), kind, some
 
 
 def _kind_of(run: Result) -> Kind:
-    outline = outline_by_name(run.game, run.measured_on)
+    outline = outline_by_name(run.game, run.measured_on, run.settings or {})
     flags = bool(run.evaluated), bool(run.resumed)
     name = named(run.target or (), run.action_names) if run.action_names else ""
     return Kind(
@@ -110,20 +109,24 @@ def _panels(groups: Sequence[Group]) -> dict[str, list[Panel]]:
         own = curves.log_panels(lines, "Median over runs", unit, heading)
         for name, panel in zip(names, own, strict=True):
             panels.setdefault(name, []).append(panel)
+    if len(groups) == 1:  # then only the actions need colours
+        return {name: [_neutral(x, groups[0][0]) for x in some] for name, some in panels.items()}
     return panels
 
 
-def _label(runs: Sequence[Result], kind: Kind, agreed_at_start: bool) -> str:
+def _neutral(panel: Panel, label: str) -> Panel:
+    return replace(panel, lines=[replace(x, neutral=x.label == label) for x in panel.lines])
+
+
+def _label(name: str, runs: Sequence[Result], kind: Kind, agreed_at_start: bool) -> str:
     label = "1 run" if len(runs) == 1 else f"mean of {len(runs):,} runs"
     if agreed_at_start:
         label += " that agreed at the start"
-    if len(runs) >= statistics.MIN_RUNS:
-        label += ", with its 95% band"
+    if name:
+        label = name if label == "1 run" else f"{name} ({label})"
     shares = [run.measured_share for run in runs if run.measured_share is not None]
     remarks = [kind.qualifier, measured_text(float(np.mean(shares))) if shares else ""]
-    remarks.append(SHARED if any(run.shares_a_policy for run in runs) else "")
-    if len({run.history.time[-1] for run in runs}) > 1:
-        remarks.append("stopped runs keep their last value (dashed once half have)")
+    remarks.append(SHARED_IN_WORDS if any(run.shares_a_policy for run in runs) else "")
     if hidden := sum(bool(run.hidden_by_exploration) for run in runs):
         remarks.append(
             f"exploration alone kept {counted(hidden, 'run')} below {kind.goal}: "

@@ -1,6 +1,7 @@
 """The figures of tipping points and scaling exponents."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from conv_experiments.report.analysis.samples import Sample
 from conv_experiments.report.analysis.trends import Trend
 from conv_experiments.report.figures import plots
 from conv_experiments.report.figures.drawing import Line, Panel, SavedFigure, save
-from conv_experiments.report.figures.layout import MAX_PANELS, ROOM_NOTE, evenly_spaced
+from conv_experiments.report.figures.grid import Key, subgrid
+from conv_experiments.report.figures.layout import MAX_PANELS, ROOM_NOTE
+from conv_experiments.report.labels import axis_in_words, name_in_words
 from conv_experiments.statistics import Estimate
 
 
@@ -23,7 +26,7 @@ def tipping_figure(trends: Sequence[Trend], prefix: Path) -> Iterator[SavedFigur
             "points",
             [line, _guide(line.x[[0, -1]], np.full(2, 0.5))],
             _title(trend, f"tipping point {wording.tipping_text(trend)}"),
-            x_label="Committed share",
+            x_label=axis_in_words("committed_share", trend.series.first),
             y_label=plots.Y_LABELS["takeover_share"],
             log_x=plots.chosen_by_ratio(line.x.tolist()),
             shares=True,
@@ -51,7 +54,7 @@ def scaling_figure(trends: Sequence[Trend], prefix: Path) -> Iterator[SavedFigur
             "points",
             lines,
             _title(trend, f"slope {wording.scaling_text(trend)}"),
-            x_label="Number of agents",
+            x_label=axis_in_words("n_agents", trend.series.first),
             y_label=plots.y_label("time_median", trend.series.first.kind),
             log_x=True,
             log_y=True,
@@ -61,7 +64,8 @@ def scaling_figure(trends: Sequence[Trend], prefix: Path) -> Iterator[SavedFigur
     if any(trend.remark for trend in trends):
         caption += f" {plots.BEYOND_NOTE}"
     timed = [trend for trend in trends if trend.runs]
-    yield from _figure(timed, panel, Path(f"{prefix}-scaling"), caption)
+    if any(cell.time.reached.any() for trend in timed for cell in trend.series.cells.values()):
+        yield from _figure(timed, panel, Path(f"{prefix}-scaling"), caption)
 
 
 def _numbered(trend: Trend) -> dict[float, Sample]:
@@ -74,12 +78,18 @@ def _guide(x: np.ndarray, y: np.ndarray) -> Line:
 
 
 def _title(trend: Trend, finding: str) -> str:
-    return f"{trend.series.name}: {finding if trend.estimate != Estimate() else 'no estimate'}"
+    name = name_in_words(trend.series.name, trend.series.first)
+    return f"{name}\n{finding if trend.estimate != Estimate() else 'no estimate'}"
+
+
+def _key(trend: Trend) -> Key:
+    return tuple(trend.series.traits.items())
 
 
 def _figure(
     trends: Sequence[Trend], panel: Callable[[Trend], Panel], stem: Path, caption: str
 ) -> Iterator[SavedFigure]:
-    if panels := [panel(trend) for trend in evenly_spaced(trends, MAX_PANELS)]:
+    shown = subgrid(trends, list(map(_key, trends)), MAX_PANELS)
+    if panels := [replace(panel(trend), key=_key(trend)) for trend in shown]:
         note = ROOM_NOTE if len(panels) < len(trends) else ""
         yield save(panels, plots.columns_for(len(panels)), stem, caption + note)

@@ -1,7 +1,7 @@
 """A stored value against a study's axes: curves for one axis, and a heat map for two."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -18,11 +18,13 @@ from conv_experiments.means import in_words
 from conv_experiments.report import wording
 from conv_experiments.report.analysis.frames import Source, samples_in
 from conv_experiments.report.analysis.samples import Sample
-from conv_experiments.report.analysis.traits import Value, describe, grouped, value_text, varying
+from conv_experiments.report.analysis.traits import Value, describe, grouped, varying
 from conv_experiments.report.analysis.values import StoredValue, axes_among, find_axis, find_value
-from conv_experiments.report.figures import drawing, heat_maps, plots
+from conv_experiments.report.figures import curves, drawing, heat_maps, plots
 from conv_experiments.report.figures.heat_maps import HeatFigure, HeatMap, Side
 from conv_experiments.report.figures.layout import MAX_PANELS, arrange, thinned
+from conv_experiments.report.figures.panels import INTERVAL, QUARTILES
+from conv_experiments.report.labels import axis_in_words, name_in_words, value_in_words, with_labels
 from conv_experiments.statistics import MIN_RUNS
 
 METHODS = {
@@ -71,6 +73,7 @@ def plot_value(
     path: str | PathLike[str] | None = None,
     against: str | Sequence[str] = (),
     *,
+    labels: Mapping[str, str] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Draw a stored value against a study's axes: as curves for one, and as a heat map for two.
@@ -83,12 +86,14 @@ def plot_value(
         path: a file to write, whose suffix gives the format. Without it, the figure is shown as
             pyplot's are: in a notebook, or by `plt.show()`.
         against: one axis or two, the horizontal one first. By default, the study's first two.
+        labels: your own words for what the figure names, as for `write_report`.
         ax: Matplotlib axes to draw on, if the figure has one panel.
 
     Returns:
         The figure.
     """
-    figure, *others = value_figures(samples_in(results), value, against)
+    samples = with_labels(samples_in(results), labels, [value])
+    figure, *others = value_figures(samples, value, against)
     if others:
         kinds = "; ".join(each.cells[0].kind.title for each in (figure, *others))
         raise InputError(f"these runs can't share a figure ({kinds}): write_report draws each")
@@ -134,6 +139,8 @@ def _usual_axes(cells: Sequence[Sample], axes: Sequence[str]) -> list[str]:
 def label_of(value: StoredValue, samples: Sequence[Sample]) -> str:
     """Return the label of a value's axis or colour bar."""
     name, kind = value.name, samples[0].kind
+    if name in samples[0].labels:
+        return samples[0].labels[name]
     if name in samples[0].results.means:
         action_names = shared_action_names(each.cell for each in samples)
         return f"{in_words(name, kind.outline.convention, action_names)} (mean over time)"
@@ -145,12 +152,14 @@ def label_of(value: StoredValue, samples: Sequence[Sample]) -> str:
 
 
 def _point(value: StoredValue, sample: Sample) -> plots.Point:
+    if value.is_mean:
+        return plots.mean_point(value.estimate(sample), sample.of_runs(value.name))
     return plots.point_of(value.estimate(sample), value.times(sample))
 
 
 def _caption(value: StoredValue, cells: Sequence[Sample], axes: Sequence[str], *notes: str) -> str:
-    against = " and ".join(map(wording.setting_in_words, axes))
-    parts = [f"{label_of(value, cells)} against {against}.", METHODS[value.method], *notes]
+    against = " and ".join(wording.setting_in_words(axis, cells[0].labels) for axis in axes)
+    parts = [f"{label_of(value, cells)} against {against}.", *notes]
     if not all(cell.complete for cell in cells):
         parts.append("Some cells lack runs that failed or are still to come.")
     return " ".join(filter(None, parts)) + wording.measured_note(cells)
@@ -163,13 +172,15 @@ def _curves(value: StoredValue, cells: list[Sample], axis: str) -> ValueFigure:
         raise InputError(f"{axis} applies to none of the cells that have a value for {value.name}")
     is_time = value.method == "median time"
     points = {cell: _point(value, cell) for cell in drawn}
-    y = plots.YAxis(label_of(value, cells), points.__getitem__, value.is_share, is_time)
+    spread = QUARTILES if value.is_mean else INTERVAL
+    y = plots.YAxis(label_of(value, cells), points.__getitem__, value.is_share, is_time, spread)
     beyond = is_time and any(None in value.estimate(cell)[::2] for cell in drawn)
     caption = _caption(
         value,
         cells,
         [axis],
-        "Bands and bars are 95% intervals.",
+        curves.MEAN_NOTE if value.is_mean else METHODS[value.method],
+        "" if value.is_mean else "Bands and bars are 95% intervals.",
         plots.BEYOND_NOTE * beyond,
         plots.REFERENCE_NOTE * any(axis not in cell.traits for cell in drawn),
         note.strip(),
@@ -195,7 +206,7 @@ def _heat(value: StoredValue, cells: list[Sample], x: str, y: str) -> ValueFigur
             "from summary.csv"
         )
     columns, rows = _places(placed, x), _places(placed, y)
-    maps, texts = [], {name: _texts([dict(key)[name] for key in panels]) for name in others}
+    maps = []
     for traits, members in panels.items():
         values = np.full((len(rows), len(columns)), math.nan)
         beyond = np.zeros(values.shape, bool)
@@ -203,12 +214,14 @@ def _heat(value: StoredValue, cells: list[Sample], x: str, y: str) -> ValueFigur
             place = rows[cell.traits[y]], columns[cell.traits[x]]
             height, _, _, beyond[place] = _point(value, cell)
             values[place] = math.nan if beyond[place] else height
-        maps.append(HeatMap(describe({n: texts[n][v] for n, v in traits}), values, beyond))
-    sides = (_side(x, list(columns)), _side(y, list(rows)))
+        title = name_in_words(describe(dict(traits)), members[0])
+        maps.append(HeatMap(title, values, beyond, traits))
+    sides = (_side(x, list(columns), cells[0]), _side(y, list(rows), cells[0]))
     is_time = value.method == "median time"
     heat = HeatFigure(maps, *sides, label_of(value, cells), value.is_share, is_time)
     left_out = "Cells that lack one of these settings are only in the table."
-    notes = ["A tile is a cell, and the table has its interval.", left_out * (placed != cells)]
+    notes = [METHODS[value.method], "A tile is a cell, and the table has its interval."]
+    notes.append(left_out * (placed != cells))
     if following := [wording.setting_in_words(name) for name in varied if name not in others]:
         notes.append(f"The tiles also differ in {', '.join(following)}.")
     return ValueFigure(value, cells, heat, _caption(value, cells, [x, y], *notes))
@@ -221,16 +234,7 @@ def _places(cells: Sequence[Sample], axis: str) -> dict[Value, int]:
     return {value: place for place, value in enumerate(ordered)}
 
 
-def _side(axis: str, values: Sequence[Value]) -> Side:
+def _side(axis: str, values: Sequence[Value], cell: Sample) -> Side:
     numeric = not any(isinstance(value, str) for value in values)
-    return Side(plots.x_label(axis), list(_texts(values).values()), numeric)
-
-
-def _texts(values: Sequence[Value]) -> dict[Value, str]:
-    """Return each value as text. A long fraction, as from linspace, is cut to three figures."""
-    whole = {value: value_text(value) for value in values}
-    short = {
-        x: f"{x:.3g}" if not isinstance(x, str) and x % 1 and len(text) > 8 else text
-        for x, text in whole.items()
-    }
-    return short if len(set(short.values())) == len(whole) else whole
+    names = [value_in_words(axis, value, cell) for value in values]
+    return Side(axis_in_words(axis, cell), names, numeric)

@@ -43,6 +43,8 @@ def folding_table(
 
 def times_table(samples: Sequence[Sample]) -> ReportTable:
     """Return the table of times to convention, for cells of one kind."""
+    if not any(len(sample.time) for sample in samples):
+        return _switches_table(samples)
     kind, unfinished = samples[0].kind, any(sample.unfinished for sample in samples)
     rows = [
         cell_columns(sample)
@@ -72,6 +74,25 @@ def times_table(samples: Sequence[Sample]) -> ReportTable:
         note += " A cell with runs to come is provisional."
     caption = f"Time to {kind.goal} adoption in the {kind.game} game, in {kind.unit}"
     return ReportTable(caption, rows, note, text_columns=2)
+
+
+def _switches_table(samples: Sequence[Sample]) -> ReportTable:
+    """What is left of the table of times where no run has one."""
+    rows = [
+        cell_columns(sample)
+        | {
+            "Runs": wording.run_count(sample),
+            "Switches": number(sample.estimates["switches"].value),
+        }
+        | metric_columns(sample)
+        for sample in samples
+        if len(sample.runs)
+    ]
+    note = (
+        "These runs agreed at the start, and so have no time to convention. Switches is how often "
+        "the leading convention changed, in the mean run."
+    )
+    return folding_table(f"Switches in the {samples[0].kind.game} game", rows, note)
 
 
 def comparison_table(found: Sequence[Comparison]) -> ReportTable:

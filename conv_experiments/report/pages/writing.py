@@ -1,6 +1,6 @@
 """Write everything that `convzoo report` makes of a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -24,6 +24,7 @@ from conv_experiments.report.figures.drawing import SavedFigure
 from conv_experiments.report.figures.plots import figures_of
 from conv_experiments.report.figures.trends import scaling_figure, tipping_figure
 from conv_experiments.report.figures.values import value_figures
+from conv_experiments.report.labels import with_labels
 from conv_experiments.report.pages import means, tables
 from conv_experiments.report.pages.cautions import cautions
 from conv_experiments.report.pages.document import Document, ReportTable, Section, write_document
@@ -31,6 +32,8 @@ from conv_experiments.report.pages.ranks import rank_sections
 from conv_experiments.report.pages.replacing import PAGE, new_report
 from conv_experiments.report.wording import measured_note
 from conv_experiments.store import Results, load
+
+LATEX = "summary.tex"
 
 Captioned = TypeVar("Captioned", ReportTable, SavedFigure)
 
@@ -53,7 +56,11 @@ class _Findings(NamedTuple):
 
 
 def write_report(
-    folder: str | PathLike[str], value: str | Sequence[str] = (), against: str | Sequence[str] = ()
+    folder: str | PathLike[str],
+    value: str | Sequence[str] = (),
+    against: str | Sequence[str] = (),
+    *,
+    labels: Mapping[str, str] | None = None,
 ) -> Path:
     """Write report.html, the CSV files, summary.tex and the figures into `folder`.
 
@@ -63,22 +70,27 @@ def write_report(
         folder: holds the results, and gets the report.
         value: a column of the runs, or several, to draw first on the page as `plot_value` does.
         against: the one or two axes to draw it against. By default, the study's first two.
+        labels: your own words for the figures, by what they replace: a setting, a learner or other
+            named value, a variant's label, "SETTING=VALUE", or a drawn `value`.
 
     Returns:
         The path of report.html.
     """
-    return report_files(Path(folder), value, against)[-1]
+    return report_files(Path(folder), value, against, labels)[-1]
 
 
 def report_files(
-    folder: Path, value: str | Sequence[str], against: str | Sequence[str]
+    folder: Path,
+    value: str | Sequence[str],
+    against: str | Sequence[str],
+    labels: Mapping[str, str] | None = None,
 ) -> list[Path]:
     """Do the work of `write_report`, and return the values' figures and then the page."""
     names = [value] if isinstance(value, str) else list(dict.fromkeys(value))
     if against and not names:
         raise InputError("against chooses the axes of a value's figure, so it needs a value")
     results = load(folder)
-    samples = samples_of(results)
+    samples = with_labels(samples_of(results), labels, names)
     chosen = [figure for name in names for figure in value_figures(samples, name, against)]
     findings = _Findings(
         comparisons(samples),
@@ -96,22 +108,24 @@ def report_files(
         "scaling_exponents": trends.trend_frame(findings.scaling),
         "ranks": ranking.rank_frame(rankings),
     }
-    with new_report(folder) as draft:
+    with new_report(folder, optional=[*(f"{name}.csv" for name in frames), LATEX]) as draft:
         for name, frame in frames.items():
-            write_csv(frame, draft / f"{name}.csv")
-        for_latex = list(rank_sections(rankings, draft))
+            if len(frame):
+                write_csv(frame, draft / f"{name}.csv")
         sections = [*cautions(samples, results.damage), *means.value_sections(chosen, draft)]
-        sections += for_latex
+        of_kinds, for_latex = [], []
         for kind, cells in grouped(samples, lambda sample: sample.kind).items():
             own = findings.of(kind)
             main = _qualified(_main_tables(cells, own), kind)
             details = _qualified(_detail_tables(cells, own), kind)
             pictures = _qualified(_pictures(cells, own, draft), kind)
             notes = kind.notes + why_uncompared(cells)
-            sections.append(Section(kind.title, notes, [*main, *details], pictures))
+            of_kinds.append(Section(kind.title, notes, [*main, *details], pictures))
             for_latex.append(Section(kind.title, tables=main))
-        sections.append(_about(results, samples))
-        write_document(Document("", for_latex), draft / "summary.tex")
+        ranks = list(rank_sections(rankings, draft))  # last, so that learners get the first colours
+        sections += [*ranks, *of_kinds, _about(results, samples)]
+        if len(results.runs):
+            write_document(Document("", [*ranks, *for_latex]), draft / LATEX)
         write_document(Document(f"Study: {folder.resolve().name}", sections), draft / PAGE)
     return [*(means.value_path(figure, folder) for figure in chosen), folder / PAGE]
 

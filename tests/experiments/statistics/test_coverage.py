@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-from conv_agents.training.result import History
 from conv_experiments import statistics
 from conv_experiments.report.figures import curves
 from conv_experiments.statistics import Times, medians, significance
@@ -77,19 +76,15 @@ def test_comparisons_of_medians(runs, stall_rate):
 
 
 @pytest.mark.parametrize(("runs", "stall_rate"), CASES)
-def test_bands_cover_the_curves_at_each_time(runs, stall_rate):
+def test_the_converged_share_is_covered_at_each_time(runs, stall_rate):
     time = np.array([0, 8, 15, 30, 100])
     shares = (simulate((200_000, 1), stall_rate, 1) <= time).mean(axis=0)
-    adoption_covered, share_covered = [], []
+    share_covered = []
     for times in simulate((STUDIES, runs), stall_rate, 0):
-        adoptions = np.where(times[:, None] <= time, 0.95, 0.5)
-        line = curves.mean_lines("", [History(time, x, x, None) for x in adoptions])["adoption"]
-        truth = 0.5 + 0.45 * shares
-        adoption_covered.append((line.low <= truth) & (truth <= line.high))
         line = curves.converged_line("", censored(times), LIMIT)
         step = np.searchsorted(line.x, time, side="right") - 1
         share_covered.append((line.low[step] <= shares) & (shares <= line.high[step]))
-    assert np.mean([adoption_covered, share_covered], axis=1).min() >= 0.9
+    assert np.mean(share_covered, axis=0).min() >= 0.9
 
 
 def test_the_median_of_runs_with_different_limits():

@@ -85,7 +85,10 @@ def test_sharing_is_marked_wherever_the_learner_is_named(folder, run, drawn, tab
         texts += [line.label for panel in panels for line in panel.lines]
         texts += [name for panel in panels for name in (panel.title, *panel.categories)]
     texts += [*compare(folder.path)["other"], *summarise(folder.path)["name"]]
-    assert {text for text in texts if "mine" in text} == {"mine, shared=true"}
+    assert {text for text in texts if "mine" in text} == {
+        "mine, shared=true",
+        "mine, shared policy",
+    }
 
 
 def test_a_recording_can_be_declared_to_share_a_policy(folder, run):

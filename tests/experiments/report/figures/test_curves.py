@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 from conv_envs.validation import InputError
@@ -19,6 +20,25 @@ def test_runs_that_stopped_early_do_not_bend_the_curve(run):
     assert set(line.y[:10]) == {0.5}
     assert set(line.y[10:]) == {0.875}  # without the stopped runs it would fall back to 0.5
     assert line.dashed_from == 15
+
+
+def test_a_band_spans_the_middle_half_of_the_runs(run):
+    line = curves.mean_lines("", [run(time).history for time in range(10, 90, 10)])["adoption"]
+    at = np.searchsorted(line.x, [5, 15, 25, 65, 75])  # with 0, 1, 2, 6 and 7 of 8 converged
+    assert line.low[at].tolist() == [0.5, 0.5, 0.5, 0.5, 1]
+    assert line.high[at].tolist() == [0.5, 0.5, 1, 1, 1]
+
+
+@pytest.mark.parametrize("runs", range(1, 14))
+def test_quartiles_are_values_of_runs(runs):
+    values = np.random.default_rng(runs).normal(size=(runs + 1, 3))
+    values[0] = np.nan
+    low, high = curves.quartiles(values)
+    if runs < 4:
+        assert np.isnan([low, high]).all()
+    else:
+        assert (low == np.quantile(values[1:], 0.25, axis=0, method="inverted_cdf")).all()
+        assert (high == -np.quantile(-values[1:], 0.25, axis=0, method="inverted_cdf")).all()
 
 
 def test_the_converged_share_stops_at_the_limit():
@@ -54,7 +74,7 @@ def test_plot_runs_names_contradicted_policies_and_low_wins(tmp_path, run, monke
 def test_plot_runs_draws_a_title_that_is_not_valid_mathtext(tmp_path, run):
     plot_runs([run(5), run(20)], path := tmp_path / "new" / "plot.png", r"$\nonsense{$")
     pixels = np.asarray(Image.open(path).convert("RGB"))
-    assert (pixels == (0x00, 0x72, 0xB2)).all(axis=-1).sum() > 500  # the lines' colour
+    assert (pixels == 0x33).all(axis=-1).sum() > 2000  # the lines' colour
 
 
 def test_plot_runs_refuses_bad_input(tmp_path, run):
@@ -64,6 +84,21 @@ def test_plot_runs_refuses_bad_input(tmp_path, run):
         plot_runs([], tmp_path / "plot.png")
     with pytest.raises(InputError, match="one game"):
         plot_runs([run(5), run(5, game="lexicon")], tmp_path / "plot.png")
+
+
+def test_named_runs_on_one_pair_of_axes_keep_apart(run):
+    figure = Figure()
+    axes = figure.subplots()
+    assert plot_runs({"slow": [run(60), run(80)]}, ax=axes) is figure
+    plot_runs({"$fast": run(20)}, ax=axes, value="efficacy")
+    handles, labels = axes.get_legend_handles_labels()
+    assert labels == ["slow (mean of 2 runs)", "$fast"]
+    assert len({handle.get_color() for handle in handles}) == 2
+    assert (axes.get_xlim(), axes.get_ylabel()) == ((0, 85), "Efficacy")
+    with pytest.raises(InputError, match="room for one panel"):
+        plot_runs(run(5), ax=axes, value=["adoption", "efficacy"])
+    with pytest.raises(InputError, match="Did you mean 'efficacy'"):
+        plot_runs(run(5), value="eficacy")
 
 
 NAME = r"<b>$\loss{$ " + "long " * 40
@@ -97,7 +132,7 @@ def test_a_report_draws_the_logs_of_the_learners_that_have_them(folder, logging_
     assert "coordination-logs" not in drawn
     write_report(folder.add([logging_run(5, loss=x) for x in range(-3, 4)], learner="dqn").path)
     ((line,),) = (panel.lines for panel in drawn["coordination-logs"])
-    assert (line.label, line.low[0], line.y[0], line.high[0]) == ("dqn", -3, 0, 3)
+    assert (line.label, line.low[0], line.y[0], line.high[0]) == ("dqn", -2, 0, 2)
 
 
 @pytest.mark.filterwarnings("error")

@@ -66,7 +66,7 @@ def test_a_figure_without_room_for_every_cell_says_so(folder, drawn):
         folder.add([5], n_agents=size)
     text = write_report(folder.path).read_text("utf-8")
     labels = [line.label for line in drawn["coordination-adoption"][0].lines]
-    assert (len(labels), labels[0], labels[-1]) == (MAX_LINES, "n_agents=30", "n_agents=69")
+    assert (len(labels), labels[0], labels[-1]) == (MAX_LINES, "30 agents", "69 agents")
     assert text.count("room for only some") == 2 * 3  # each curve's caption and its alt text
     assert len(drawn["coordination-time-by-n_agents"][0].lines[0].x) == 2 * MAX_LINES
 
@@ -91,8 +91,8 @@ def test_a_cell_is_on_the_line_of_each_value_of_a_setting_that_it_ignores(folder
     write_report(folder.path)
     (panel,) = drawn["coordination-time-by-committed_share"]
     assert {line.label: line.y.tolist() for line in panel.lines} == {
-        "committed_placement=random": [50, 5, 5],
-        "committed_placement=degree": [50, 5, 5],
+        "committed placement: random": [50, 5, 5],
+        "committed placement: degree": [50, 5, 5],
     }
 
 
@@ -101,9 +101,9 @@ def test_panel_titles_name_only_settings_that_apply(folder, drawn):
         folder.add([5], learner=learner, network=network, rewire=rewire)
     write_report(folder.path)
     assert {panel.title: len(panel.lines) for panel in drawn["coordination-adoption"]} == {
-        "network=ring": 3,
-        "network=small-world, rewire=0.1": 3,
-        "network=small-world, rewire=0.5": 3,
+        "network: ring": 3,
+        "network: small-world, share of edges rewired: 0.1": 3,
+        "network: small-world, share of edges rewired: 0.5": 3,
     }
 
 
@@ -144,3 +144,21 @@ def test_times_of_different_kinds_share_no_figure(folder, drawn):
         "coordination-policy-converged": ["policies"],
         "coordination-evaluated-converged": ["frozen"],
     }
+
+
+def test_figures_with_nothing_to_show_are_left_out(folder, drawn, run):
+    stood = run(None, committed_at=10, convention_stood=True)
+    for size, share in itertools.product((50, 100), (0.1, 0.2)):
+        folder.add([stood], "task", n_agents=size, committed_share=share)
+    write_report(folder.path)
+    assert not [x for x in drawn if any(word in x for word in ("time-by", "converged", "scaling"))]
+    panels = drawn["coordination-takeover-by-committed_share"]
+    assert [panel.y_label for panel in panels] == ["Share of runs taken over"]
+
+
+@pytest.mark.parametrize("updating", [["asynchronous"], ["asynchronous", "synchronous"]])
+def test_time_of_revisions_is_not_in_steps(folder, drawn, updating):
+    for each in updating:
+        folder.add([5], updating=each)
+    assert "game, in units" in write_report(folder.path).read_text("utf-8")
+    assert drawn["coordination-adoption"][0].x_label == "Time (units)"

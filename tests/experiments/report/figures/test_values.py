@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from matplotlib import colormaps
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 from reference.support import refused
 from scipy import stats
@@ -40,7 +41,7 @@ def test_two_axes_give_a_heat_map_in_rising_order(grid):
 def test_one_of_them_gives_a_curve_for_each_value_of_the_other(grid):
     (panel,) = content(grid, "share_1", "mean_degree")
     lines = {line.label: line.y.round(9).tolist() for line in panel.lines}
-    assert lines == {"alpha=0.5": [0.52, 0.54, 0.58], "alpha=0.1": [0.12, 0.14, 0.18]}
+    assert lines == {"alpha: 0.5": [0.52, 0.54, 0.58], "alpha: 0.1": [0.12, 0.14, 0.18]}
 
 
 def test_each_sort_of_value_has_its_own_interval(folder, run):
@@ -56,12 +57,17 @@ def test_each_sort_of_value_has_its_own_interval(folder, run):
         (panel,) = content(folder, name)
         return [part[0] for part in (panel.lines[0].y, panel.lines[0].low, panel.lines[0].high)]
 
+    def estimate(name):
+        (figure,) = value_figures(samples := samples_in(folder.path), name)
+        return figure.value.estimate(samples[0])
+
     student = stats.ttest_1samp(found, 0).confidence_interval()
-    assert first_point("learned.c") == pytest.approx([2, *student])
+    assert estimate("learned.c") == pytest.approx([2, *student])
+    assert first_point("learned.c") == [2, -1, 4]  # a mean is drawn with the runs' quartiles
     assert not content(folder, "learned.c")[0].from_zero  # or -3 would be off the panel
     exact = stats.binomtest(2, 6).proportion_ci()
-    for name in "barred", "share_0":
-        assert first_point(name) == pytest.approx([1 / 3, *exact])
+    assert first_point("barred") == pytest.approx([1 / 3, *exact])
+    assert estimate("share_0") == pytest.approx([1 / 3, *exact])
 
 
 def test_a_time_is_a_censored_median_and_a_gap_is_no_zero(folder):
@@ -136,3 +142,13 @@ def test_refusals(grid, folder_at, tmp_path, convzoo):
     grid.add([10], alpha=0.1, threshold=0.7).add([10], alpha=0.2, threshold=0.7)
     with refused("can't share a figure", "threshold of 70%"):
         plot_value(grid.path, "time", "two.png")
+
+
+def test_a_value_is_drawn_on_a_users_axes(grid):
+    figure = Figure()
+    left, right = figure.subplots(1, 2)
+    assert plot_value(grid.path, "share_1", ax=left, labels={"share_1": "Hare"}) is figure
+    assert left.collections[0].get_array().max() == pytest.approx(0.58)
+    assert figure.axes[2].get_ylabel() == "Hare"  # the colour bar
+    plot_value(grid.path, "share_1", against="mean_degree", ax=right)
+    assert right.get_legend_handles_labels()[1] == ["alpha: 0.1", "alpha: 0.5"]

@@ -182,3 +182,12 @@ def test_the_measured_share_stands_beside_every_result(folder, run, drawn, table
         assert set(pl.read_csv(folder.path / f"{name}.csv")["measured_share"]) == {0.25, 1}
     for name in "comparisons", "setting_comparisons":
         assert 0.25 in pl.read_csv(folder.path / f"{name}.csv")["other_measured_share"]
+
+
+def test_no_empty_table_is_written_or_left_over(folder, drawn, run, table_rows):
+    agreed = [run(None, agreed_at_start=True, switches=3)]
+    (folder.path / "ranks.csv").write_text("of an earlier report")
+    rows = table_rows(write_report(folder.add(agreed).path))
+    assert {file.name for file in folder.path.glob("*.csv")} == {"runs.csv", "summary.csv"}
+    assert ["q", "gist", "1", "3"] in rows
+    assert not any("n/a" in row for row in rows)
