@@ -77,7 +77,7 @@ def value_sections(figures: Sequence[ValueFigure], folder: Path) -> Iterator[Sec
     """Draw each figure into `folder`, and yield a section with it and its numbers."""
     for figure in figures:
         value, kind = figure.value, figure.cells[0].kind
-        png, label = value_path(figure, folder), label_of(value, figure.cells[0])
+        png, label = value_path(figure, folder), label_of(value, figure.cells)
         figure.draw([png, png.with_suffix(".pdf")])
         rows = []
         for cell in figure.cells:
