@@ -111,6 +111,6 @@ def env_summary(env: Any) -> Summary:
         "Network": network,
         "Actions": choices + f" for each of {world.n_concepts:,} concepts" * (world.n_concepts > 1),
         "Observed": listed(settings.observe) or "no blocks",
-        "Played": counted(world.time, env.game.time_unit) if world.is_reset else "not yet",
+        "Played": counted(world.time, world.time_unit) if world.is_reset else "not yet",
     }
     return Summary(f"{type(env).__name__}({listed([*game, *keywords(changed)])})", rows)

@@ -34,8 +34,7 @@ class Animation:
 
     def __call__(self, moment: Moment) -> None:
         core = self._core
-        unit = core.game.time_unit_for(dict(core.settings))
-        caption = f"{unit} {moment.time:,}    adoption {moment.adoption:.0%}"
+        caption = f"{core.time_unit} {moment.time:,}    adoption {moment.adoption:.0%}"
         self._last = caption, core.network, self._palette.slots(moment.lexicons), core.committed
         if self._seen % self._stride == 0:
             self._frames.append(self._last)

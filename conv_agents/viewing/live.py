@@ -113,7 +113,7 @@ class LiveView:
         self._timer = figure.canvas.new_timer(interval=FRAME_MILLISECONDS)
         self._timer.add_callback(self._next_frame)
         with rc_context(PLAIN_TEXT):
-            self._panels = LivePanels(figure, world, self._add_controls(world.game.time_unit))
+            self._panels = LivePanels(figure, world, self._add_controls(world.time_unit))
         self._begin(secrets.randbelow(10**6) if (seed := check_seed(seed)) is None else seed)
         # Matplotlib keeps a lambda alive, and so this view, but not a method.
         figure.canvas.mpl_connect("close_event", lambda _: self._close())

@@ -33,7 +33,7 @@ class LivePanels:
     """
 
     def __init__(self, figure: Figure, world: World, floor: float) -> None:
-        self._figure, self._unit = figure, world.game.time_unit
+        self._figure, self._unit = figure, world.time_unit
         self._curves = figure.add_axes((0.56, floor + 0.09, 0.42, 0.7 - floor))
         frame_for_shares(self._curves, self._unit)
         styles: list[Any] = [{"color": colour / 255, "linewidth": 1.2} for colour in COLOURS]

@@ -23,7 +23,9 @@ _CAUTIONS = {
 
 def time_unit(result: Any) -> str:
     """Return the unit of a result's times. A game that isn't installed can't be asked for it."""
-    return find_game(result.game).time_unit if result.game in game_names() else "time unit"
+    if result.game not in game_names():
+        return "time unit"
+    return find_game(result.game).time_unit_for(result.settings or {})
 
 
 def name_in(result: Any, choice: Sequence[int]) -> str:

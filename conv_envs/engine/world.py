@@ -295,6 +295,11 @@ class World:
         return np.hstack(parts).ravel()
 
     @property
+    def time_unit(self) -> str:
+        """The word for its unit of time."""
+        return self.game.time_unit_for(dict(self.settings))
+
+    @property
     def state_size(self) -> int:
         """The length of `state()`."""
         return self.n_agents * self.n_concepts * (self.settings.shows_concept + self.n_actions)

@@ -15,8 +15,9 @@ class PlotFigure(Figure):
     """A figure that a notebook shows exactly once, and that is saved fit for print."""
 
     def savefig(self, *arguments: Any, **keywords: Any) -> None:
+        keywords.setdefault("dpi", PRINT_DPI)
         with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
-            super().savefig(*arguments, **{"dpi": PRINT_DPI} | keywords)
+            super().savefig(*arguments, **keywords)
 
     def _repr_png_(self) -> bytes:
         # IPython draws figures by itself only once pyplot has made one.

@@ -29,7 +29,7 @@ class Shade(NamedTuple):
     value: str = ""  # its entry in a legend that is headed by the setting, if that says it all
 
 
-class Palette:
+class LinePalette:
     """Deals out colours and markers, and remembers whose they are."""
 
     def __init__(self, taken: int = 0) -> None:
@@ -48,19 +48,19 @@ class Palette:
         return to_hex(colour), MARKERS[shade.rank % len(MARKERS)]
 
 
-_shared: ContextVar[Palette | None] = ContextVar("palette", default=None)
+_shared: ContextVar[LinePalette | None] = ContextVar("palette", default=None)
 
 
 @contextmanager
 def one_palette() -> Iterator[None]:
     """Have all the figures that are drawn meanwhile share a palette."""
-    token = _shared.set(Palette())
+    token = _shared.set(LinePalette())
     try:
         yield
     finally:
         _shared.reset(token)
 
 
-def figure_palette() -> Palette:
+def figure_palette() -> LinePalette:
     """Return the palette for a new figure: the shared one, or else its own."""
-    return _shared.get() or Palette()
+    return _shared.get() or LinePalette()

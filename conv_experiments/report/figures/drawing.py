@@ -30,7 +30,7 @@ from conv_envs.rendering.figure import PLAIN_TEXT, new_figure
 from conv_envs.validation import InputError, unknown
 from conv_experiments.files import write_error
 from conv_experiments.report.figures import grid
-from conv_experiments.report.figures.colours import COLOURS, NEUTRAL, Palette, figure_palette
+from conv_experiments.report.figures.colours import COLOURS, NEUTRAL, LinePalette, figure_palette
 from conv_experiments.report.figures.panels import (
     BAND_ALPHA,
     BEYOND,
@@ -123,7 +123,7 @@ def draw(panels: Sequence[Panel], columns: int, paths: Sequence[Path], title: st
     room = width / columns - 0.8  # inches across one panel, less its y axis
     styles = _styles(panels, figure_palette())
     kinds = {each.y_label: [x for x in panels if x.y_label == each.y_label] for each in panels}
-    figure, keys = new_figure(shown=not paths), {}
+    figure = new_figure(shown=not paths)
     with matplotlib.rc_context(STYLE):
         axes_of: dict[str, list[Axes]] = {kind: [] for kind in kinds}
         slots = figure.add_gridspec(rows, columns)
@@ -133,6 +133,7 @@ def draw(panels: Sequence[Panel], columns: int, paths: Sequence[Path], title: st
             axes_of[panel.y_label].append(axes)
             # A title at a given height is not measured against the ticks on every draw: faster.
             axes.set_title(wrapped(panel.title, room), y=1)
+        keys: dict[str, Artist] = {}
         for kind, alike in kinds.items():
             keys |= _draw_alike(axes_of[kind], alike, styles, room)
         for axes, (row, column) in zip(figure.axes, places, strict=True):
@@ -162,7 +163,7 @@ def draw_on(axes: Axes, panel: Panel) -> None:
     """Draw one panel with its legend on a user's axes, in colours that those don't have yet."""
     room = axes.bbox.width / axes.figure.dpi
     earlier = sum(line.get_gid() == LEGEND_ENTRY for line in axes.lines)
-    styles = _styles([panel], Palette(taken=earlier), neutrals=not earlier)
+    styles = _styles([panel], LinePalette(taken=earlier), neutrals=not earlier)
     with matplotlib.rc_context(PLAIN_TEXT):
         if panel.title:
             axes.set_title(wrapped(panel.title, room))
@@ -229,7 +230,9 @@ def wrapped(text: str, inches: float) -> str:
     return "\n".join(lines)
 
 
-def _styles(panels: Sequence[Panel], palette: Palette, neutrals: bool = True) -> dict[str, Style]:
+def _styles(
+    panels: Sequence[Panel], palette: LinePalette, neutrals: bool = True
+) -> dict[str, Style]:
     """The colour, marker and line style of each label, with numbers in rising order."""
     lines = [line for panel in panels for line in panel.lines]
     measured = {line.label for line in lines if not line.reference}

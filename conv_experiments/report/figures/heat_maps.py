@@ -95,7 +95,7 @@ def draw_heat(heat: HeatFigure, columns: int, paths: Sequence[Path]) -> Figure:
 
 def draw_heat_on(axes: Axes, heat: HeatFigure) -> None:
     """Draw the first heat map on a user's axes, beside a colour bar."""
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = (pixels / axes.figure.dpi for pixels in axes.bbox.size)
     with matplotlib.rc_context(PLAIN_TEXT):
         mesh = _draw_map(axes, heat, heat.maps[0], _norm(heat), 0.8 * width, height)
         _add_bar(mesh, [axes], heat, height)
