@@ -19,6 +19,7 @@ TINY = {
         "NamingGame, 10 agents",
     ),
     "live_view.py": ("--agents 25 --frames 2", "lexicon, ring"),
+    "task_rules.py": ("results --runs 1", "trained-apart-v1, optimist"),
     "revisions.py": ("--units 1 --turns 1", "ising, random"),
     "scale.py": ("--sizes 50 --tables 2 --plays 1000 --turns 1", "2 actions"),
     "sweeps.py": ("--runs 2 --repeats 1 --turns 1 --cold 0", "spent playing"),
@@ -49,7 +50,8 @@ WITH_TORCH = pytest.param(
     [*(pytest.param(script, *TINY[script], id=script) for script in TINY), WITH_TORCH],
 )
 @pytest.mark.slow
-def test_benchmark(script, arguments, row, monkeypatch, capsys):
+def test_benchmark(script, arguments, row, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(BENCHMARKS)
     monkeypatch.setattr(sys, "argv", [script, *arguments.split()])
     # Starting a process for each row would take most of the time. Nor may ours stay on one core.

@@ -13,9 +13,8 @@ from conv_agents.training.loop import train
 from conv_envs.env.parallel_env import GameEnv
 from conv_envs.validation import Checked, check
 from conv_experiments.benchmark.scoring import OUTCOME_COLUMNS, outcome_of
-from conv_experiments.benchmark.task import find_tasks, study
+from conv_experiments.benchmark.task import find_tasks, held_out_seeds
 from conv_experiments.planning.study import Runs
-from conv_experiments.planning.trial import run_seed
 from conv_experiments.store import Store, save_results
 
 
@@ -57,7 +56,7 @@ def evaluate(
     given = {"method": method, "training_seed": training_seed, "budget": budget, "runs": runs}
     entry, chosen = check(_Entry, given), find_tasks(task)
     Store(out)  # a folder that can't be written should fail before the runs are played
-    seeds = [run_seed(study().seed, run) for run in range(entry.runs)]
+    seeds = held_out_seeds(entry.runs)
     rows = []
     for each in chosen:
         env = GameEnv(each.game, **each.keywords, observe=observe)

@@ -47,7 +47,6 @@ def time_score(time: int | None, limit: int) -> float:
 
 
 def is_flipping(run: Mapping[str, Any]) -> bool:
-    """Return whether the agents ended in unison, and yet no choice of theirs had ever lasted."""
+    """Return whether the agents ended in unison, having changed their choice back and forth."""
     in_unison = run["adoption"] >= run["threshold"] and run["efficacy"] >= run["threshold"] ** 2
-    had_convention = run["switches"] is not None or run["agreed_at_start"]
-    return in_unison and not had_convention and not run["barred"]
+    return in_unison and run["time"] is None and (run["switches"] or 0) >= 2

@@ -12,6 +12,7 @@ from conv_envs.game.settings import GameSettings
 from conv_envs.validation import InputError, check, unknown
 from conv_experiments.planning.options import Options
 from conv_experiments.planning.study import SHIPPED, Study
+from conv_experiments.planning.trial import run_seed
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,13 @@ class BenchmarkTask:
 
 @cache
 def study() -> Study:
-    """Return the shipped study. Its runs are the held-out ones of both tracks."""
+    """Return the shipped study."""
     return Study.load(SHIPPED / "benchmark.toml")
+
+
+def held_out_seeds(runs: int) -> list[int]:
+    """Return the seeds of the first `runs` runs, which both tracks play."""
+    return [run_seed(study().seed, run) for run in range(runs)]
 
 
 @cache

@@ -1,13 +1,16 @@
 """The table that ends `convzoo sweep`: a row for each cell."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import click
 
+from conv_agents.partners import OWN_REWARD
 from conv_experiments.cli import summary
 from conv_experiments.cli.means import mean_texts
 from conv_experiments.cli.tables import print_table
@@ -16,6 +19,7 @@ from conv_experiments.planning.cell import as_text
 from conv_experiments.planning.outline import outline_of
 from conv_experiments.store import Cell
 from conv_experiments.store.reading import read_records
+from conv_experiments.store.records import Record
 
 CELLS_SHOWN = 100
 RUNS_READ = 100_000  # of each cell, since they are all in memory at once
@@ -39,7 +43,12 @@ def print_cells(out: Path, cells: Sequence[Cell]) -> None:
         first = f" (its first {RUNS_READ:,} runs)" if cell.planned > RUNS_READ else ""
         rows.append(
             {"Cell": marked(name, figures["shares_a_policy"], " ") + first}
-            | _columns(cell, figures, goal, unit)
+            | {"Observed": as_text(figures["observed"]) or "none"}
+            | (
+                _own_reward(records)
+                if "tested_among" in cell.settings
+                else _columns(cell, figures, goal, unit)
+            )
         )
     if len(cells) > CELLS_SHOWN:
         rows.append({"Cell": f"and {len(cells) - CELLS_SHOWN:,} more"})
@@ -50,6 +59,11 @@ def print_cells(out: Path, cells: Sequence[Cell]) -> None:
         click.echo(f"Note: {text}.", err=True)
 
 
+def _own_reward(records: list[Record]) -> dict[str, str]:
+    rewards = [json.loads(record.learned)[OWN_REWARD] for record in records]
+    return {"Own reward": f"{fmean(rewards):.2f}" if rewards else ""}
+
+
 def _columns(cell: Cell, figures: dict[str, Any], goal: str, unit: str) -> dict[str, str]:
     """Text that is empty in every row makes no column."""
     is_timed = figures["runs"] > figures["agreed_at_start"]
@@ -57,7 +71,6 @@ def _columns(cell: Cell, figures: dict[str, Any], goal: str, unit: str) -> dict[
     began, stood = figures.get("committed"), figures.get("convention_stood")
     won = summary.won_text(figures) if began != stood else ""
     return {
-        "Observed": as_text(figures["observed"]) or "none",
         "Converged": summary.converged_text(figures),
         f"Median {unit} to {goal}{summary.target_text(cell)}": time,
         **summary.metric_texts(cell, figures),

@@ -62,6 +62,8 @@ def sweep(
     print_cells(out, played.cells)
     _require_success([played])
     _note(f"For intervals, tests and figures: convzoo report {out}")
+    if study == "benchmark":
+        _note(f"For the scores of all methods on all tasks: convzoo table {out}")
 
 
 @click.command()
@@ -108,6 +110,34 @@ def report(
     else:
         paths = report_files(folder, value, against, dict(label) or None)
     for path in paths:
+        click.echo(printable(str(path)))
+
+
+@click.command()
+@click.argument("folders", metavar="DIR...", type=FOLDER, nargs=-1, required=True)
+@task
+@click.option(
+    "--name",
+    "names",
+    metavar="OLD NEW",
+    nargs=2,
+    multiple=True,
+    help="Give a method another name. May be repeated.",
+)
+@click.option("--out", type=FOLDER, metavar="DIR", help="Where to write.  [default: the first DIR]")
+def table(
+    folders: tuple[Path, ...],
+    tasks: tuple[str, ...],
+    names: tuple[tuple[str, str], ...],
+    out: Path | None,
+) -> None:
+    """Write the benchmark's scores as a table of methods by tasks.
+
+    It comes as HTML, Markdown and LaTeX, with the scores for rliable and marl-eval.
+    """
+    from conv_experiments.benchmark import write_table
+
+    for path in write_table(folders, out or folders[0], tasks or None, dict(names)):
         click.echo(printable(str(path)))
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import polars as pl
 from experiments.support import SMALL
 from reference.support import refused
 
@@ -56,3 +57,20 @@ def test_a_users_module_is_found_where_they_are_and_ranked(here, convzoo):
     assert len(load("out").runs) == 10
     classes = rank("out").filter(task="one").group_by("observes").agg("name")["name"]
     assert sorted(map(sorted, classes.to_list())) == [["gist-q", "mine:Copier"], ["q"]]
+
+
+def test_a_sweep_of_some_tasks_leaves_the_others_as_they_are(here, convzoo):
+    settings = "\n".join(f"{name} = {value}" for name, value in SMALL.items())
+    (here / "tasks.toml").write_text(
+        f'game = "coordination"\n[settings]\n{settings}\n[grid]\nlearner = ["q", "gist-q"]\n'
+        '[[variants]]\nlabel = "one"\n[[variants]]\nlabel = "two"\ntested_among = "explorers"\n'
+    )
+    command = "sweep tasks.toml --out out --jobs 1 --task "
+    convzoo(command + "one")
+    assert set(load("out").runs["label"]) == {"one"}
+    assert "Own reward" in convzoo(command + "two").stdout
+    assert rank("out").group_by("task").agg(ranked=pl.count("rank")).sort("task").rows() == [
+        ("one", 2),
+        ("two", 0),
+    ]
+    assert "unknown task" in convzoo(command + "three", status=2).stderr
