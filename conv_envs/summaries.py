@@ -57,6 +57,8 @@ def short(value: Any) -> str:
     """Return a setting's value as it would be typed, or else say what it is."""
     if isinstance(value, np.ndarray):
         return f"<{counted(value.size, 'value')}>"
+    if isinstance(value, float):
+        return repr(float(f"{value:.6g}"))
     if hasattr(value, "__name__"):
         return str(value.__name__)
     text = repr(value)

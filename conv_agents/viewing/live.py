@@ -184,13 +184,13 @@ class LiveView:
         self._advance(1)
 
     def _next_frame(self) -> None:
+        began = perf_counter()
         if self._is_closed:
             self._close()
-        elif self.is_playing:
-            began = perf_counter()
+        elif self.is_playing and not self._panels.screen.is_behind:
             self._advance(int(self.speed.val))
-            # The wait begins now. Some of it always stays, for the buttons.
-            self._timer.interval = max(FRAME_MILLISECONDS - int(1000 * (perf_counter() - began)), 5)
+        # The wait begins now. Some of it always stays, for the buttons.
+        self._timer.interval = max(FRAME_MILLISECONDS - int(1000 * (perf_counter() - began)), 5)
 
     def _advance(self, units: int) -> None:
         if self.error or self._is_closed:

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from conv_agents.viewing.live_run import EFFICACY_COLUMN, LiveRun
 from conv_agents.viewing.result_plot import frame_for_shares
+from conv_agents.viewing.screens import screen_of
 from conv_envs.engine.world import World
 from conv_envs.rendering.picture import COLOURS, OTHER, SIZE, Picture
 from conv_envs.summaries import printable
@@ -39,7 +40,7 @@ class LivePanels:
         styles: list[Any] = [{"color": colour / 255, "linewidth": 1.2} for colour in COLOURS]
         styles.append({"color": "k", "linewidth": 0.7})
         self._lines = [self._curves.plot([], [], animated=True, **style)[0] for style in styles]
-        self.bitmaps = Bitmaps()
+        self.bitmaps, self.screen = Bitmaps(), screen_of(figure.canvas)
         figure.add_artist(self.bitmaps)
         self._picture: Picture | None = None
         self._picture_seed = -1
@@ -70,7 +71,7 @@ class LivePanels:
         else:
             canvas.restore_region(self._background)
             self._draw_what_moves()
-        canvas.blit()
+            self.screen.send_frame()
 
     def _after_drawing(self, event: Any) -> None:
         if event.canvas.is_saving():  # axes then draw their lines themselves

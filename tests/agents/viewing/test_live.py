@@ -1,13 +1,19 @@
+import io
+from types import SimpleNamespace
+
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.backend_bases import MouseEvent
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_webagg_core import FigureCanvasWebAggCore, FigureManagerWebAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from conv_agents import Agent, GistQ, LiveView, Mixed, as_learner, explore, train
 from conv_agents.viewing.live_run import EFFICACY_COLUMN, Envelope, LiveRun
+from conv_agents.viewing.screens import FRAMES_A_CHECK, Browser
 from conv_agents.viewing.sliders import ranges_for
 from conv_envs import InputError, NetworkCoordinationEnv
 from conv_envs.rendering.picture import COLOURS
@@ -144,3 +150,26 @@ def test_without_a_screen_it_says_so_and_leaves_no_figure(env):
     with pytest.raises(InputError, match=r"no screen .*%matplotlib widget"):
         explore(env, GistQ(env))
     assert pyplot.get_fignums() == figures
+
+
+def test_a_browser_gets_whole_frames_and_is_waited_for(env):
+    figure, images, messages = Figure((10, 5.2), dpi=30), [], []
+    manager = FigureManagerWebAgg(FigureCanvasWebAggCore(figure), 1)
+    manager.web_sockets = [SimpleNamespace(send_binary=images.append, send_json=messages.append)]
+    view = LiveView(figure, env, GistQ(env), seed=0)
+    figure.canvas.draw()
+    assert np.array(Image.open(io.BytesIO(images[-1])))[..., 3].min() > 250  # it has no holes
+
+    browser = Browser(figure.canvas)
+    for _ in range(2 * FRAMES_A_CHECK):
+        assert not browser.is_behind
+        browser.send_frame()
+    assert browser.is_behind
+    assert messages[-1] == {"type": "draw"}
+    figure.canvas.handle_event(messages[-1])
+    assert not browser.is_behind
+
+    view.step()
+    assert not figure.stale  # or each answer would draw all of it
+    sent = np.array(Image.open(io.BytesIO(images[-1])), int)
+    assert abs(sent - np.asarray(figure.canvas.buffer_rgba())[..., :3]).mean() < 3

@@ -1,0 +1,64 @@
+"""How a frame of the live view gets from its canvas to the eye."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_webagg_core import FigureCanvasWebAggCore
+from PIL import Image
+
+FRAMES_A_CHECK = 8
+
+
+class Window:
+    """Copies each frame to the screen.
+
+    Attributes:
+        is_behind: whether further frames should wait.
+    """
+
+    is_behind = False
+
+    def __init__(self, canvas: Any) -> None:
+        self._canvas = canvas
+
+    def send_frame(self) -> None:
+        """Show what has been drawn on the canvas."""
+        self._canvas.blit()
+
+
+class Browser(Window):
+    """Sends whole frames to a notebook, and no faster than it takes them.
+
+    Matplotlib would send only what has changed. A busy browser skips images, which leaves holes.
+    """
+
+    def __init__(self, canvas: Any) -> None:
+        super().__init__(canvas)
+        canvas.figure.patch.set_alpha(0.99)  # Matplotlib sends a translucent figure whole
+        canvas.handle_draw = self._answer
+        self._unconfirmed = 0
+
+    def send_frame(self) -> None:
+        self._send_canvas()
+        self._unconfirmed += 1
+        self.is_behind = self._unconfirmed >= 2 * FRAMES_A_CHECK
+        if self._unconfirmed == FRAMES_A_CHECK:
+            self._canvas.draw_idle()  # the browser asks for that drawing once it has got this far
+
+    def _answer(self, _: Any) -> None:
+        """Give the browser the drawing that it asks for. Usually the canvas has it already."""
+        self._unconfirmed, self.is_behind = 0, False
+        (self._canvas.draw if self._canvas.figure.stale else self._send_canvas)()
+
+    def _send_canvas(self) -> None:
+        # A PNG takes longer than a frame lasts. Browsers tell the format by the content.
+        image, file = Image.fromarray(np.asarray(self._canvas.buffer_rgba())), io.BytesIO()
+        image.convert("RGB").save(file, "JPEG", quality=90, subsampling=0)
+        for socket in self._canvas.manager.web_sockets:
+            socket.send_binary(file.getvalue())
+
+
+def screen_of(canvas: Any) -> Window:
+    """Return what shows this canvas's frames."""
+    return Browser(canvas) if isinstance(canvas, FigureCanvasWebAggCore) else Window(canvas)
