@@ -54,7 +54,14 @@ NAME = st.none() | st.integers(0, 39)
 @given(
     st.lists(st.tuples(NAME, NAME), max_size=50),
     st.sets(st.integers(0, 39), min_size=1).map(sorted),
-    st.sampled_from([{}, {"decay": 0.0}, {"decay": 1.0, "said_weight": -3.0}]),
+    st.sampled_from(
+        [
+            {},
+            {"decay": 0.0},
+            {"decay": 0.1, "heard_weight": -2.0},
+            {"decay": 1.0, "said_weight": -3.0},
+        ]
+    ),
 )
 def test_its_chances_are_the_plain_models(plays, allowed, parameters):
     plain = meetings.RecencyLogit(**parameters)
@@ -67,6 +74,8 @@ def test_its_chances_are_the_plain_models(plays, allowed, parameters):
     chances = agents.learner.probabilities(agents.allowing(allowed))[1]
     assert chances[allowed] == pytest.approx(plain.chances(0, allowed))
     assert chances.sum() == pytest.approx(1)
+    if known := plain.utilities(0):
+        assert known[agents.learner.policy()[1, 0]] == pytest.approx(max(known.values()), abs=1e-6)
 
 
 @pytest.mark.parametrize("allowed", [range(40), range(22), range(3, 20), [38, 39]])
