@@ -15,6 +15,8 @@ from .multiple_r import MultipleR as MultipleR
 from .protocol.agent_table import AgentTable as AgentTable
 from .protocol.choice import best as best
 from .protocol.choice import epsilon_greedy as epsilon_greedy
+from .protocol.choice_probabilities import epsilon_greedy_chances as epsilon_greedy_chances
+from .protocol.choice_probabilities import softmax_chances as softmax_chances
 from .protocol.context import RunContext as RunContext
 from .protocol.learner import Learner as Learner
 from .protocol.lifecycle import begin_run as begin_run

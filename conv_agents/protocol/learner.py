@@ -16,7 +16,14 @@ from conv_agents.protocol import parameters as declared
 from conv_agents.protocol.agent_table import declared_tables
 from conv_agents.protocol.context import LentLabels, LentPayoffs, RunContext, Training
 from conv_agents.protocol.declarations import game_of, refuses_a_start
-from conv_agents.protocol.probabilities import SCRATCH, draw_actions, keep_in_step, refusal, refuses
+from conv_agents.protocol.probabilities import (
+    SCRATCH,
+    abstract_unless_drawn,
+    draw_actions,
+    keep_in_step,
+    refusal,
+    refuses,
+)
 from conv_agents.saving.old_pickles import migrated
 from conv_agents.saving.state import attributes_of, restore
 from conv_agents.saving.writing import write_learner
@@ -177,9 +184,10 @@ class Learner(ABC):
     def start_from(self, choices: np.ndarray) -> None:
         """Make `choices`, (agents, concepts), the policy. `train` calls this for `start=`."""
 
-    @abstractmethod
+    @abstract_unless_drawn
     def act(self, observation: Observation) -> np.ndarray:
         """Return an action for each agent, given what they observe. It may explore."""
+        raise NotImplementedError
 
     @refuses
     def probabilities(self, observation: Observation) -> np.ndarray:

@@ -13,6 +13,7 @@ from conv_agents.protocol.by_agent import node_parameters, values_for
 from conv_agents.protocol.declarations import refuses_a_start, takes_observation
 from conv_agents.protocol.learner import NO_CONVENTION, Learner
 from conv_agents.protocol.probabilities import (
+    abstract_unless_drawn,
     draw_action,
     has_probabilities,
     keep_in_step,
@@ -98,9 +99,10 @@ class Agent(ABC):
     def reset(self) -> None:
         """Begin a run: make the tables."""
 
-    @abstractmethod
+    @abstract_unless_drawn
     def act(self, observation: Observation) -> int:
         """Return its next action, given what it observes. It may explore."""
+        raise NotImplementedError
 
     @refuses
     def probabilities(self, observation: Observation) -> ArrayLike:

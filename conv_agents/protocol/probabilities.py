@@ -1,6 +1,7 @@
 """Keeps a learner's `probabilities` and its `act` in step, and draws actions from the former."""
 
 import inspect
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import in_proportion
-from conv_agents.protocol.declarations import takes_observation
+from conv_agents.protocol.declarations import Method, takes_observation
 from conv_agents.protocol.rule import ActRule, Rule, Seen
 from conv_envs.engine.observation import Observation, acting
 from conv_envs.jit import helper, kernel
@@ -79,10 +80,15 @@ def _states_them(base: type) -> bool:
     return isinstance(method, Rule) or (is_method and not hasattr(method, "refuses"))
 
 
-def refuses(method: Any) -> Any:
+def refuses(method: Method) -> Method:
     """Mark the `probabilities` of a base class, which only raises."""
-    method.refuses = True
+    vars(method)["refuses"] = True
     return method
+
+
+def abstract_unless_drawn(act: Method) -> Method:
+    """Make `act` abstract, but not to type checkers, which can't see `keep_in_step` write it."""
+    return abstractmethod(act)
 
 
 def checked_probabilities(learner: Any, observation: Observation) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cloudpickle
 import numpy as np
 import pytest
-from reference.learners import OnlyActs
+from reference.learners import BUNDLED, OnlyActs
 
 from baselines.hcr import HighestCumulativeReward
 from baselines.q_learning import QLearning
@@ -23,6 +23,7 @@ from conv_agents import (
     train,
 )
 from conv_agents.compiled import program
+from conv_agents.contract.checks import CHECKS
 from conv_agents.protocol.probabilities import (
     NoProbabilities,
     checked_probabilities,
@@ -169,6 +170,35 @@ def test_a_rule_can_be_called_for_one_agent():
     learner.probabilities(5, Seen(mask=np.array([1, 1, 0, 0], np.int8)), chances)
     assert chances.tolist() == [0.5, 0.5, 0, 0]
     assert learner.probabilities(seen)[5].tolist() == [0, 0, 1, 0]
+
+
+def test_only_one_bundled_class_has_none():
+    assert [name for name in BUNDLED if not has_probabilities(BUNDLED[name])] == ["collective"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("best-response", {"epsilon": 0.3}),
+        ("logit", {"epsilon": 0.3, "temperature": 0.0}),
+        ("logit", {"temperature": 2.0}),
+        ("wolf-phc", {"epsilon": 0.4, "delta_lose": 0.5}),
+    ],
+)
+def test_they_hold_for_other_parameters(name, parameters):
+    assert check_learner(BUNDLED[name], parameters, skip=CHECKS.keys() - {"probabilities"})
+
+
+@pytest.mark.parametrize("name", ["logit", "majority", "voter"])
+def test_a_start_that_is_played_first_is_certain(name):
+    env = game()
+    seen, learner = env.core.reset(0), BUNDLED[name](env)
+    learner.reset(env.network)
+    learner.start_from(np.full((24, 1), 2, np.int32))
+    assert (learner.probabilities(seen)[:, 2] == 1).all()
+    assert (learner.act(seen) == 2).all()
+    assert (learner.probabilities(seen)[:, 2] < 1).any()
 
 
 class Urn(Learner):
