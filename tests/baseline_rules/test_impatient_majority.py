@@ -8,7 +8,6 @@ from reference import rules
 from reference.support import play, refused, showing, start
 
 from baselines.impatient_majority import ImpatientMajority
-from baselines.majority import Majority
 from conv_agents import train
 from conv_envs import GameEnv
 
@@ -99,10 +98,10 @@ class Staggered(ImpatientMajority):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("kind", "n_words", "runs_that_converge"),
-    [(ImpatientMajority, 5, 4), (ImpatientMajority, 8, 4), (Staggered, 5, 4), (Majority, 5, 0)],
+    ("kind", "n_words"), [(ImpatientMajority, 5), (ImpatientMajority, 8), (Staggered, 5)]
 )
-def test_it_finds_a_lexicon_where_majority_finds_none(kind, n_words, runs_that_converge):
+def test_it_finds_a_lexicon_on_a_clustered_network(kind, n_words):
     sizes = {"n_agents": 500, "n_concepts": 5, "n_words": n_words}
     env = GameEnv("lexicon", observe=("gist",), **sizes, **CLUSTERED)
-    assert converged(env, kind(env), 4) == runs_that_converge
+    assert converged(env, kind(env), 4) == 4
+    assert converged(env, kind(env, handicap=0), 2) == 0
