@@ -36,7 +36,7 @@ def with_labels(
         raise unknown("name to label", missing[0], known)
     labelled = [replace(sample, labels=dict(labels)) for sample in samples]
     before, after = ({(x.kind, name_in_words(x.name, x)) for x in s} for s in (samples, labelled))
-    if len(after) < len(before) or len(set(labels.values())) < len(labels):
+    if len(after) < len(before):
         raise InputError("each label needs a text of its own, or two lines would have one name")
     return labelled
 

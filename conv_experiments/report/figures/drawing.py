@@ -145,7 +145,7 @@ def draw(panels: Sequence[Panel], columns: int, paths: Sequence[Path], title: st
         heading = wrapped(title, 0.85 * width)
         if heading:
             figure.suptitle(heading, fontsize=10)
-        legend = _add_legend(figure, keys, "", width, 0)
+        legend = _add_legend(figure, dict(sorted(keys.items())), "", width, 0)
         legend += _add_legend(figure, *_named(panels, styles), width, legend)
         height = rows * (2.6 + TEXT_LINE * texts + names) + legend + 0.3
         height += TEXT_LINE * heading.count("\n")
@@ -163,7 +163,7 @@ def draw_on(axes: Axes, panel: Panel) -> None:
     """Draw one panel with its legend on a user's axes, in colours that those don't have yet."""
     room = axes.bbox.width / axes.figure.dpi
     earlier = sum(line.get_gid() == LEGEND_ENTRY for line in axes.lines)
-    styles = _styles([panel], LinePalette(taken=earlier), neutrals=not earlier)
+    styles = _styles([panel], LinePalette(taken=earlier), neutrals=False)
     with matplotlib.rc_context(PLAIN_TEXT):
         if panel.title:
             axes.set_title(wrapped(panel.title, room))
@@ -176,7 +176,7 @@ def draw_on(axes: Axes, panel: Panel) -> None:
         handles, labels = axes.get_legend_handles_labels()
         if labels or keys:
             axes.legend(
-                [*handles, *keys.values()], [*labels, *keys], fontsize="small", frameon=False
+                [*handles, *keys.values()], [*labels, *keys], fontsize="small", edgecolor="none"
             )
 
 
@@ -271,7 +271,7 @@ def _keys(panels: Sequence[Panel], bands: bool) -> dict[str, Artist]:
             keys["half of the runs have stopped"] = Line2D([], [], color=NEUTRAL, linestyle="--")
         if line.beyond is not None and line.beyond.any():
             keys["past the limit"] = Line2D([], [], color=NEUTRAL, linestyle="", **BEYOND)
-    return dict(sorted(keys.items()))
+    return keys
 
 
 def _add_legend(

@@ -57,7 +57,7 @@ def plot_runs(
     chosen = [panel for name in names for panel in panels[name]]
     with drawing.writing_to(path) as files:
         if ax is None:
-            return drawing.draw(chosen, 2, files, title)
+            return drawing.draw(chosen, 3 if len(chosen) == 3 else 2, files, title)
         panel = replace(chosen[0], title=title or chosen[0].title)
         return drawing.figure_of(ax, len(chosen), files, lambda: drawing.draw_on(ax, panel))
 
