@@ -1,4 +1,5 @@
 from . import benchmark as benchmark
+from .elicitation.asking import elicit as elicit
 from .execution.sweeps import RunsFailed as RunsFailed
 from .execution.sweeps import sweep as sweep
 from .export import export_agents as export_agents

@@ -15,12 +15,14 @@ MODULES = {"pillow": "PIL"}  # where the two names differ by more than a hyphen
 # The only source files that may import what an extra brings.
 FILES_OF_EXTRAS = {
     "dask": ["conv_experiments/execution/cluster.py"],
+    "openai": ["conv_experiments/elicitation/server.py"],
     "sb3": ["conv_envs/adapters/sb3.py"],
     "torch": [
         *(f"baselines/{name}.py" for name in ("dqn", "mlp", "neural_learner", "ppo")),
         "conv_agents/saving/encoding.py",  # only to read a file that holds tensors
     ],
     "torchrl": ["conv_envs/adapters/torchrl.py"],
+    "transformers": ["conv_experiments/elicitation/local_model.py"],
 }
 
 
