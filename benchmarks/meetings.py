@@ -19,6 +19,8 @@ import numpy as np
 from networks import in_fresh_process
 from speed import report
 
+from baselines.lookup import Lookup
+from baselines.lookup_table import LookupTable
 from baselines.naming_game import NamingGame
 from baselines.q_learning import QLearning
 from baselines.voter import Voter
@@ -26,6 +28,12 @@ from conv_agents import train
 from conv_envs import PairwiseGameEnv
 
 ALPHA, EPSILON = 0.5, 0.05
+CHANCES = np.random.default_rng(0).dirichlet([1, 1], 1365)  # for two names and a memory of 5
+
+
+def lookup(env):
+    """Its agents never agree, so no branch can be predicted."""
+    return Lookup(env, file=LookupTable("random", ("Q", "M"), 5, CHANCES))
 
 
 @numba.njit(forceinline=True)
@@ -77,6 +85,26 @@ def voter_by_hand(offsets, neighbours, units, rng):
     return adoption
 
 
+@numba.njit(inline="always")
+def next_row(row, said, heard):
+    kept = row if row < 341 else 85 + (row - 341) % 256
+    return 4 * kept + 1 + 2 * said + heard
+
+
+@numba.njit
+def lookup_by_hand(offsets, neighbours, units, rng):
+    n = len(offsets) - 1
+    row, said, adoption = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(units)
+    for unit in range(units):
+        for _ in range(n // 2):
+            i, j = pair(offsets, neighbours, rng)
+            a, b = int(rng.random() < CHANCES[row[i], 1]), int(rng.random() < CHANCES[row[j], 1])
+            row[i], row[j], said[i], said[j] = next_row(row[i], a, b), next_row(row[j], b, a), a, b
+        ones = said.sum()
+        adoption[unit] = max(ones, n - ones) / n
+    return adoption
+
+
 def ours(env, kind, units):
     start = time.perf_counter()
     result = train(env, kind(env), seed=0, limit=units, hold=0, play_on=True, stories=False)
@@ -121,7 +149,7 @@ def main():
         network = drawn.network
         given = name if network.is_complete else network  # so that no turn pays for drawing it
         env = PairwiseGameEnv(network=given, n_agents=size, schedule="sequential")
-        for kind, loop in (QLearning, q_by_hand), (Voter, voter_by_hand):
+        for kind, loop in (QLearning, q_by_hand), (Voter, voter_by_hand), (lookup, lookup_by_hand):
             title, own = f"{kind.__name__}, {name}, {size:,}", partial(ours, env, kind, units)
             report(f"by hand, {title}", partial(by_hand, loop, network, units), own, options.turns)
             if options.sponet and not network.is_complete:

@@ -69,13 +69,13 @@ def read_network(
 
 def read_file(path: Any, options: ReadOptions) -> NetworkFile:
     """Read the network in a file or a data frame."""
-    return _safely(_read, _source(path, "a network file"), options.as_text())
+    return read_safely(_read, _source(path, "a network file"), options.as_text())
 
 
 def with_node_table(network: Network, nodes: Any, encoding: str | None) -> tuple[Network, str]:
     """Join a table of nodes to a network. Return the result, and the note that its report gains."""
     source = _source(nodes, "a table of nodes")
-    network, note = _safely(_join, source, network, encoding)
+    network, note = read_safely(_join, source, network, encoding)
     note = f"from {source.name}: {note}"
     network.report = "; ".join(filter(None, [network.report, note]))
     return network, note
@@ -89,7 +89,7 @@ def _source(given: Any, kind: str) -> Source:
     return Path(given)
 
 
-def _safely(read: Callable[..., Found], source: Source, *others: object) -> Found:
+def read_safely(read: Callable[..., Found], source: Source, *others: object) -> Found:
     """Call a reader in a process where polars works, and name the source in its errors."""
     try:
         if any(polars_at_forks):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import jinja2
 import jinja2.meta
@@ -97,7 +98,8 @@ class Prompts:
 
 
 def _checked_names(given: str | Sequence[str]) -> tuple[str, ...]:
-    names = tuple(str(x).strip() for x in (given.split(",") if isinstance(given, str) else given))
+    listed = given.split(",") if isinstance(given, str) else given
+    names = tuple(normalize("NFC", str(name).strip()) for name in listed)
     if len(names) < 2 or len({*names}) < len(names):
         raise InputError(f"names should be two or more different ones, as Q,M (got {given!r:.80})")
     for name in names:

@@ -48,6 +48,7 @@ class Inputs:
         self._learners: dict[Any, FoundLearner] = {}
         self._networks: dict[Any, FoundNetwork] = {}
         self._sources: list[Any] = []
+        self._read = cache(lambda read, path: read(path))
         self.note_once = cache(self.note)
 
     def game(self, game: str | GameSpec | FoundGame) -> FoundGame:
@@ -84,6 +85,10 @@ class Inputs:
     def function(self, name: str, if_missing: str) -> Callable[[Any], Any]:
         """The function that is named as module:function."""
         return find_function(name, self._find_module, if_missing)
+
+    def file(self, read: Callable[[Path], Any], name: str | PurePath) -> Any:
+        """Return the named tuple that `read` makes of a file, with the `name` that was given."""
+        return self._read(read, self._path(name))._replace(name=str(name))
 
     def network(self, settings: GameSettings) -> FoundNetwork:
         """The network that these settings name, read as they say."""

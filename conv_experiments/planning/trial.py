@@ -23,6 +23,7 @@ from conv_agents.training.start import Start, fingerprint, read_start
 from conv_envs.game.spec import GameSpec
 from conv_envs.validation import InputError, check, unknown
 from conv_experiments.columns import RUN_COLUMNS
+from conv_experiments.planning import parameter_files
 from conv_experiments.planning.by_agent import described_parameters, node_identity
 from conv_experiments.planning.cell import Cell, plain, target_setting
 from conv_experiments.planning.games import FoundGame
@@ -125,6 +126,7 @@ class Trial:
         population = options.learner if "learner" in values else spec.default_learner
         found = [(inputs.learner(name), share) for name, share in read_population(population)]
         members, accepted = assign_parameters(spec, found, values)
+        members = parameter_files.with_files_read(members, inputs)
         advice_defaults = conv_agents.TeacherStudent.defaults(spec) if options.advice else {}
         accepted |= {*spec.settings.model_fields, *Options.model_fields, *advice_defaults}
         accepted |= {name for name in values if name.startswith(PREFIX)}
@@ -136,7 +138,8 @@ class Trial:
                 inputs.note(f"Note: {name} is the run's. {learner.short_name}'s is learner.{name}.")
 
         needs = [block for learner, _ in found for block in learner.cls.for_game(spec).needs]
-        given = {"observe": needs} | _among(values, spec.settings.model_fields)
+        implied = parameter_files.implied_settings(members)
+        given = {"observe": needs} | _among({**implied, **values}, spec.settings.model_fields)
         checked = check(spec.settings, given)
         network, recorded = inputs.network(checked), Recorded.among(values, inputs)
         found_settings = checked.model_copy(update={"network": network.value})
@@ -158,6 +161,7 @@ class Trial:
                 "learner": "+".join(filter(None, (each.hash for each, _ in found))) or None,
                 **game.identity(found_settings),
                 **recorded.identity,
+                **parameter_files.file_identity(members),
             },
             accepted=frozenset(accepted),
             burn_in=options.burn_in,
@@ -327,7 +331,7 @@ class Trial:
         for member, learner in zip(self.members, learners, strict=True):
             # Keywords of a class's own __init__ are not among its checked parameters.
             used = learner.defaults(self.spec) | member.parameters | described_parameters(learner)
-            for name, value in used.items():
+            for name, value in (used | parameter_files.file_names(learner)).items():
                 own = f"{member.learner.short_name}.{name}"
                 described[own if mixed else parameter_key(self.spec, name)] = value
         timing = {"limit": self.limit, "hold": self.hold, "play_on": self.play_on}

@@ -29,6 +29,7 @@ from conv_experiments.report.analysis.traits import (
     values_of,
     with_sharing,
 )
+from conv_experiments.report.analysis.wins import win_shares
 from conv_experiments.statistics import Estimate, Times
 from conv_experiments.store import Cell, Results
 from conv_experiments.store.reading import SPOKEN_COLUMNS
@@ -234,6 +235,7 @@ class Sample:
             "switches": statistics.mean(self.runs["switches"].to_numpy()),
             "groups": statistics.mean(self.runs["groups"].to_numpy()),
             "largest_group_share": statistics.mean(self.of_runs("largest_group_share"), most=1),
+            **win_shares(self.cell, self.converged),
         }
 
     def of_runs(self, name: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from conv_experiments.columns import RUN_COLUMNS
 from conv_experiments.means import action_of
 from conv_experiments.report.analysis.samples import Sample
 from conv_experiments.report.analysis.traits import NAME_JOINER, varying
+from conv_experiments.report.analysis.wins import win_columns
 from conv_experiments.statistics import Estimate, Times
 
 TIMES = ("time", "t80", "t90", "t_takeover", "committed_at")
@@ -55,7 +56,7 @@ class StoredValue(NamedTuple):
         if (times := self.times(sample)) is not None:
             return statistics.median(times)
         if self.name not in sample.runs.columns:
-            return sample.estimates[self.name]
+            return sample.estimates.get(self.name, Estimate())
         values = sample.runs[self.name].drop_nulls()
         if self.method == "share of runs":
             return statistics.share(int(values.sum()), len(values))
@@ -90,7 +91,8 @@ def find_value(name: str, samples: Sequence[Sample]) -> StoredValue:
 
 def _values(samples: Sequence[Sample]) -> dict[str, StoredValue]:
     settings = {name for sample in samples for name in sample.cell.settings}
-    found = [StoredValue(name, "share of runs") for name in SHARES_OF_RUNS]
+    wins = (name for sample in samples for name in win_columns(sample.cell))
+    found = [StoredValue(name, "share of runs") for name in (*SHARES_OF_RUNS, *wins)]
     found.append(StoredValue("largest_group_share", "bounded mean"))
     for name, kind in samples[0].runs.schema.items() if samples else ():
         # A spoken cell's sample has its spoken_ columns under their plain names.

@@ -20,6 +20,7 @@ from conv_experiments.report.analysis.frames import Source, samples_in
 from conv_experiments.report.analysis.samples import Sample
 from conv_experiments.report.analysis.traits import Value, describe, grouped, varying
 from conv_experiments.report.analysis.values import StoredValue, axes_among, find_axis, find_value
+from conv_experiments.report.analysis.wins import WINS
 from conv_experiments.report.figures import curves, drawing, heat_maps, plots
 from conv_experiments.report.figures.heat_maps import HeatFigure, HeatMap, Side
 from conv_experiments.report.figures.layout import MAX_PANELS, arrange, thinned
@@ -146,6 +147,8 @@ def label_of(value: StoredValue, samples: Sequence[Sample]) -> str:
         return f"{in_words(name, kind.outline.convention, action_names)} (mean over time)"
     if name in _LABELS:
         return _LABELS[name].format(unit=kind.unit, goal=kind.goal, target=kind.on_target)
+    if name.startswith(WINS):
+        return f"Share of converged runs won by {name.removeprefix(WINS)}"
     if value.method == "share of runs":
         return f"Share of runs: {name.replace('_', ' ')}"
     return in_words(name, "") if "." in name else wording.heading(name)

@@ -30,6 +30,7 @@ from conv_experiments.report.pages.cautions import cautions
 from conv_experiments.report.pages.document import Document, ReportTable, Section, write_document
 from conv_experiments.report.pages.ranks import rank_sections
 from conv_experiments.report.pages.replacing import PAGE, new_report
+from conv_experiments.report.pages.wins import win_shares_table
 from conv_experiments.report.wording import measured_note
 from conv_experiments.store import Results, load
 
@@ -141,6 +142,7 @@ def _main_tables(cells: Sequence[Sample], findings: _Findings) -> list[ReportTab
         tables.times_table(cells),
         tables.takeover_table(cells),
         tables.wins_table(cells),
+        win_shares_table(cells),
         *([means.means_table(cells)] if _has_long_runs(cells) else []),
     ]
 

@@ -1,0 +1,113 @@
+"""Agents that choose by a table, such as a language model's chances after each history."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from baselines.lookup_table import LookupTable, read_table
+from conv_agents.protocol.agent_table import AgentTable
+from conv_agents.protocol.choice import any_allowed, in_proportion
+from conv_agents.protocol.choice_probabilities import any_allowed_chances, in_proportion_chances
+from conv_agents.protocol.declarations import game_of
+from conv_agents.protocol.rule import Seen, Step, rule
+from conv_agents.protocol.typed_learner import TypedLearner
+from conv_envs.rng import Bits
+from conv_envs.validation import InputError
+
+
+class Lookup(TypedLearner):
+    """Draws a name with the chances that a table gives for what it said and heard of late.
+
+    Its policy is what it last said, and a start fills its memory with plays that matched. The
+    table's names are the game's `action_names`, in any order. In a game without those, the columns
+    are the actions. Once the learner is built, `file` is the table itself, and is saved with it.
+    """
+
+    needs = ("partner",)
+    reads_only_needs = True
+    file_readers: ClassVar[dict[str, Callable[..., Any]]] = {"file": read_table}
+    not_saved = ("file", "_chances", "_successors")
+
+    file: Annotated[Any, "the path of its table, such as `convzoo elicit` writes"] = None
+
+    history = AgentTable(dtype=np.int32)  # its row in the table
+    last_said = AgentTable(begin=-1, dtype=np.int32)
+
+    def __init__(self, env: ParallelEnv, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(env, *arguments, **keywords)
+        if isinstance(self.file, str | PathLike):
+            self.file = read_table(self.file)
+        elif getattr(self.file, "_fields", None) != LookupTable._fields:
+            raise InputError(
+                "lookup needs the path of a table, as in --param file=table.csv or "
+                f"Lookup(env, file='table.csv') (got {self.file!r:.60})"
+            )
+        self.file = self.parameters["file"] = LookupTable(*self.file)
+        self._chances, self._successors = _by_action(self.file, self._columns_for(env))
+
+    def require_fit(self, env: ParallelEnv) -> None:
+        super().require_fit(env)
+        if self.n_concepts > 1:
+            raise InputError("a table has no roles: it needs roles=False")
+
+    def _columns_for(self, env: ParallelEnv) -> list[int]:
+        """Return the table's column for each of the game's actions."""
+        own, names = self.file.names, game_of(env).settings.action_names
+        if len(own) != self.n_actions or {*own} != {*(names or own)}:
+            theirs = ", ".join(names) if names else f"n_actions={self.n_actions}"
+            raise InputError(
+                f"{self.file.name} has the names {', '.join(own)}, and the game has {theirs}: give "
+                f"it action_names={own}"
+            )
+        return [own.index(name) for name in names or own]
+
+    def start_from(self, choices: np.ndarray) -> None:
+        """With a full memory, as where a convention is long established."""
+        self.history[:], self.last_said[:] = 0, choices[:, 0]
+        for _ in range(self.file.memory):
+            self.history[:] = self._successors[self.history] + choices[:, 0] * (self.n_actions + 1)
+
+    @rule
+    def act(self, i: int, seen: Seen, bits: Bits) -> int:
+        action = in_proportion(self._chances[self.history[i]], seen.mask, bits)
+        return action if action >= 0 else any_allowed(seen.mask, bits)
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        if not in_proportion_chances(chances, self._chances[self.history[i]], seen.mask):
+            any_allowed_chances(chances, seen.mask)
+
+    @rule
+    def learn(self, i: int, step: Step, bits: Bits) -> None:
+        said, heard = step.action, step.next.partner_action
+        if said >= 0:
+            self.last_said[i] = said
+        if said >= 0 and heard >= 0:  # a table has no row for silence
+            self.history[i] = self._successors[self.history[i]] + said * self.n_actions + heard
+
+    @rule(draws=False)
+    def policy(self, i: int, concept: int, bits: Bits) -> int:
+        return self.last_said[i]
+
+
+def _by_action(table: LookupTable, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the chances in the game's numbering, and the first row that can follow each row.
+
+    With k names, a play is the digit 1 + k * said + heard, and a history's row is the number that
+    its plays spell in base k². So the k² rows that can follow one are neighbours.
+    """
+    k = len(columns)
+    plays = np.add.outer(k * np.array(columns), columns).ravel()  # in the table's numbering
+    by_length = [np.zeros(1, int)]
+    for _ in range(table.memory):
+        by_length.append(np.add.outer(k * k * by_length[-1], 1 + plays).ravel())
+    rows, n_full = np.concatenate(by_length), len(by_length[-1])
+    n_short, n_kept = len(rows) - n_full, len(by_length[-2])
+    # A full history first drops its oldest play.
+    kept = np.r_[:n_short, n_short - n_kept + np.arange(n_full) % n_kept]
+    return np.ascontiguousarray(table.chances[rows][:, columns]), (k * k * kept + 1).astype(
+        np.int32
+    )
