@@ -55,7 +55,7 @@ class Lookup(TypedLearner):
 
     def _columns_for(self, env: ParallelEnv) -> list[int]:
         """Return the table's column for each of the game's actions."""
-        own, names = self.file.names, game_of(env).settings.action_names
+        own, names = self.file.names, game_of(env).settings.names_of_actions
         if len(own) != self.n_actions or {*own} != {*(names or own)}:
             theirs = ", ".join(names) if names else f"n_actions={self.n_actions}"
             raise InputError(

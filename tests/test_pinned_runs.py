@@ -22,6 +22,7 @@ LEARNERS = {
 }
 # At their defaults, spreading methods would hardly move in so short a run.
 LIVELY = {"p_offer": 0.5, "p_update": 0.5, "p_innovate": 0.1, "p_rewire": 0.5, "period": 4}
+LIVELY["file"] = Path(__file__).parent / "reference/three-names.csv"  # for lookup
 CASES = {
     f"{game}, {name}": (game, name, {})
     for game in game_names()

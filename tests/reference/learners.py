@@ -1,6 +1,7 @@
 """The bundled learners by name, and learners as a user would write them."""
 
 from importlib.metadata import entry_points
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +17,7 @@ BUNDLED = {
 }
 # At their defaults, spreading methods would hardly move in a short run.
 LIVELY = {"p_offer": 0.5, "p_update": 0.5, "p_innovate": 0.1, "p_rewire": 0.5, "period": 4}
+LIVELY["file"] = Path(__file__).with_name("three-names.csv")  # lookup has no table of its own
 
 
 def games_of(name):

@@ -10,7 +10,7 @@ WINS = "wins."  # begins the column of each name's share of wins
 
 def win_columns(cell: Cell) -> list[str]:
     """Return the column of each action's share of wins, if a convention is one named action."""
-    names = () if cell.settings.get("roles") else cell.settings.get("action_names") or ()
+    names = () if cell.settings.get("roles") else cell.action_names
     return [WINS + name for name in names]
 
 
