@@ -29,31 +29,27 @@ class Lookup(TypedLearner):
     needs = ("partner",)
     reads_only_needs = True
     file_readers: ClassVar[dict[str, Callable[..., Any]]] = {"file": read_table}
-    not_saved = ("file", "_chances", "_successors")
+    not_saved = ("file", "_columns", "_chances", "_successors")
 
     file: Annotated[Any, "the path of its table, such as `convzoo elicit` writes"] = None
 
     history = AgentTable(dtype=np.int32)  # its row in the table
     last_said = AgentTable(begin=-1, dtype=np.int32)
-
-    def __init__(self, env: ParallelEnv, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(env, *arguments, **keywords)
-        if isinstance(self.file, str | PathLike):
-            self.file = read_table(self.file)
-        elif getattr(self.file, "_fields", None) != LookupTable._fields:
-            raise InputError(
-                "lookup needs the path of a table, as in --param file=table.csv or "
-                f"Lookup(env, file='table.csv') (got {self.file!r:.60})"
-            )
-        self.file = self.parameters["file"] = LookupTable(*self.file)
-        self._chances, self._successors = _by_action(self.file, self._columns_for(env))
+    _columns: tuple[int, ...] = ()
 
     def require_fit(self, env: ParallelEnv) -> None:
+        """The first call, which comes as the learner is built, also reads the table."""
         super().require_fit(env)
         if self.n_concepts > 1:
             raise InputError("a table has no roles: it needs roles=False")
+        if not self._columns:
+            self.file = self.parameters["file"] = _as_table(self.file)
+            self._columns = self._columns_for(env)
+            self._chances, self._successors = _by_action(self.file, self._columns)
+        elif self._columns != self._columns_for(env):
+            raise InputError("Lookup was built for a game whose action_names had another order")
 
-    def _columns_for(self, env: ParallelEnv) -> list[int]:
+    def _columns_for(self, env: ParallelEnv) -> tuple[int, ...]:
         """Return the table's column for each of the game's actions."""
         own, names = self.file.names, game_of(env).settings.names_of_actions
         if len(own) != self.n_actions or {*own} != {*(names or own)}:
@@ -62,7 +58,7 @@ class Lookup(TypedLearner):
                 f"{self.file.name} has the names {', '.join(own)}, and the game has {theirs}: give "
                 f"it action_names={own}"
             )
-        return [own.index(name) for name in names or own]
+        return tuple(map(own.index, names or own))
 
     def start_from(self, choices: np.ndarray) -> None:
         """With a full memory, as where a convention is long established."""
@@ -93,7 +89,19 @@ class Lookup(TypedLearner):
         return self.last_said[i]
 
 
-def _by_action(table: LookupTable, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
+def _as_table(file: Any) -> LookupTable:
+    """A study, and a saved learner, hand over a table that has been read."""
+    if isinstance(file, str | PathLike):
+        return read_table(file)
+    if getattr(file, "_fields", None) == LookupTable._fields:
+        return LookupTable(*file)
+    raise InputError(
+        "lookup needs the path of a table, as in --param file=table.csv or "
+        f"Lookup(env, file='table.csv') (got {file!r:.60})"
+    )
+
+
+def _by_action(table: LookupTable, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Return the chances in the game's numbering, and the first row that can follow each row.
 
     With k names, a play is the digit 1 + k * said + heard, and a history's row is the number that

@@ -104,6 +104,12 @@ def test_a_misfit_is_refused(settings, file, message):
         Lookup(game(**settings), file=file)
 
 
+def test_a_learner_keeps_to_its_order_of_names():
+    learner = Lookup(game(action_names=("a", "b", "c")), file=THREE_NAMES)
+    with refused("another order"):
+        train(game(action_names=("b", "a", "c")), learner, 0)
+
+
 def study(folder, runs=4, **grid):
     settings = {"learner": "lookup", "file": "t.csv", "network": "complete", "n_agents": 20}
     return Study("pairwise", runs, settings=settings, grid=grid, folder=folder)
