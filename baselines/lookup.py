@@ -14,7 +14,7 @@ from conv_agents.protocol.choice_probabilities import any_allowed_chances, in_pr
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.rule import Seen, Step, rule
 from conv_agents.protocol.typed_learner import TypedLearner
-from conv_envs.rng import Bits
+from conv_envs.rng import Bits, next_bits, uniform
 from conv_envs.validation import InputError
 
 
@@ -29,7 +29,7 @@ class Lookup(TypedLearner):
     needs = ("partner",)
     reads_only_needs = True
     file_readers: ClassVar[dict[str, Callable[..., Any]]] = {"file": read_table}
-    not_saved = ("file", "_columns", "_chances", "_successors")
+    not_saved = ("file", "_columns", "_chances", "_bounds", "_successors")
 
     file: Annotated[Any, "the path of its table, such as `convzoo elicit` writes"] = None
 
@@ -46,6 +46,8 @@ class Lookup(TypedLearner):
             self.file = self.parameters["file"] = _as_table(self.file)
             self._columns = self._columns_for(env)
             self._chances, self._successors = _by_action(self.file, self._columns)
+            sums = self._chances.cumsum(axis=1)
+            self._bounds = sums[:, :-1] / sums[:, -1:]  # between the actions' parts of 0 to 1
         elif self._columns != self._columns_for(env):
             raise InputError("Lookup was built for a game whose action_names had another order")
 
@@ -68,8 +70,13 @@ class Lookup(TypedLearner):
 
     @rule
     def act(self, i: int, seen: Seen, bits: Bits) -> int:
-        action = in_proportion(self._chances[self.history[i]], seen.mask, bits)
-        return action if action >= 0 else any_allowed(seen.mask, bits)
+        row, point, action = self.history[i], uniform(bits), 0
+        for bound in self._bounds[row]:  # counted, since a search's branch can't be predicted
+            action += point >= bound
+        if seen.mask[action]:
+            return action
+        action = in_proportion(self._chances[row], seen.mask, next_bits(bits))
+        return action if action >= 0 else any_allowed(seen.mask, next_bits(bits))
 
     @rule
     def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:

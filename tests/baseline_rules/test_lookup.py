@@ -68,6 +68,20 @@ def test_its_chances_are_those_of_its_last_plays_by_name(order, memory, tmp_path
         assert said < 0 or learner.policy()[i % 2, 0] == said
 
 
+@pytest.mark.parametrize(
+    ("mask", "chances"),
+    [([1, 1, 1], [0.7, 0.3, 0]), ([0, 1, 1], [0, 1, 0]), ([0, 0, 1], [0, 0, 1])],
+)
+def test_it_draws_among_the_allowed_names(mask, chances, tmp_path):
+    write(tmp_path / "t.csv", "abc", 1, lambda _: [0.7, 0.3, 0])
+    env = game(n_actions=3)
+    learner, observation = Lookup(env, file=tmp_path / "t.csv"), env.core.reset(0)
+    learner.reset(env.network)
+    seen = observation._replace(mask=np.tile(np.array(mask, observation.mask.dtype), (10, 1)))
+    assert learner.probabilities(seen)[0] == pytest.approx(chances)
+    assert_drawn_from([learner.act(seen) for _ in range(300)], chances)
+
+
 def test_two_agents_settle_on_a_name_as_often_as_theory_says(tmp_path):
     write_leaning(tmp_path / "t.csv", 0.7)
     env = game(n_agents=2, action_names=("Q", "M"))
