@@ -149,6 +149,6 @@ def _chances(lines: list[int], columns: dict[str, Any], separator: str) -> np.nd
             f"(got {columns[name][row]!r:.40})"
         )
     sums = chances.sum(axis=1)
-    if len(bad := np.flatnonzero(abs(sums - 1) > SUM_TOLERANCE)):
-        raise InputError(f"the chances in line {lines[bad[0]]} sum to {sums[bad[0]]:.4g}, not to 1")
+    if len(off := np.flatnonzero(abs(sums - 1) > SUM_TOLERANCE)):
+        raise InputError(f"the chances in line {lines[off[0]]} sum to {sums[off[0]]:.4g}, not to 1")
     return chances / sums[:, None]

@@ -15,7 +15,7 @@ from conv_experiments.elicitation.prompts import PastPlay, Question
 FORMAT_VERSION = 1
 
 
-class Answer(NamedTuple):
+class ModelAnswer(NamedTuple):
     """What a model gave for one prompt."""
 
     log_probabilities: dict[str, float]  # by name, out of everything that it might have said
@@ -31,7 +31,7 @@ class AnswerFile:
     """
 
     def __init__(self, path: Path) -> None:
-        self.path, self.answers = path, dict[Question, Answer]()
+        self.path, self.answers = path, dict[Question, ModelAnswer]()
         self.about: dict[str, Any] = {}
         data = path.read_bytes() if path.exists() else b""
         self._size = data.rfind(b"\n") + 1  # a crash may have cut the last line short
@@ -52,7 +52,7 @@ class AnswerFile:
 
     def _take(self, order: list[str], said: list[str], heard: list[str], **answer: Any) -> None:
         plays = tuple(map(PastPlay._make, zip(said, heard, strict=True)))
-        found = Answer(**answer)
+        found = ModelAnswer(**answer)
         if dict(found.log_probabilities).keys() != {*order}:
             raise ValueError("it lacks a name")
         self.answers[Question(tuple(order), plays)] = found
@@ -69,7 +69,7 @@ class AnswerFile:
                     f"{change}. Ask as before, or write the table under another name"
                 )
 
-    def add(self, question: Question, answer: Answer) -> None:
+    def add(self, question: Question, answer: ModelAnswer) -> None:
         """Keep an answer."""
         said, heard = [x.said for x in question.plays], [x.heard for x in question.plays]
         row = {"order": question.order, "said": said, "heard": heard, **answer._asdict()}

@@ -17,7 +17,7 @@ import torch
 import transformers
 
 from conv_envs.validation import InputError
-from conv_experiments.elicitation.answers import Answer
+from conv_experiments.elicitation.answers import ModelAnswer
 
 _MODEL_FILES = {".safetensors", ".json", ".jinja", ".model", ".txt"}
 Tokens = tuple[int, ...]
@@ -70,10 +70,10 @@ class LocalModel:
         self._cache: Any = None
         self._cached: Tokens = ()
 
-    def answer(self, prompt: str) -> Answer:
+    def answer(self, prompt: str) -> ModelAnswer:
         """Return each name's log-probability, with or without a space before it."""
         context = self._tokens_of(prompt)
-        after = {(): self._next_token(context)}  # by the tokens of a name that have been said
+        after: dict[Tokens, torch.Tensor] = {}  # by the tokens of a name that have been said
 
         def log_probability(tokens: Tokens) -> float:
             for said in (tokens[:n] for n in range(len(tokens))):
@@ -88,7 +88,7 @@ class LocalModel:
                 raise InputError(
                     f"{self._name} gave no log-probability for {name} in {self._dtype}"
                 )
-        return Answer(found)
+        return ModelAnswer(found)
 
     def _spellings_of(self, name: str) -> list[Tokens]:
         texts = name, f" {name}"

@@ -8,7 +8,7 @@ import numpy as np
 import openai
 
 from conv_envs.validation import InputError
-from conv_experiments.elicitation.answers import Answer
+from conv_experiments.elicitation.answers import ModelAnswer
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 TOP_TOKENS = 20  # the most that OpenAI, Ollama and by default vLLM give
@@ -39,7 +39,7 @@ class ServedModel:
         )
         self.about: dict[str, Any] = {}
 
-    def answer(self, prompt: str) -> Answer:
+    def answer(self, prompt: str) -> ModelAnswer:
         """Return each name's log-probability, with or without a space before it."""
         reply = self._reply(prompt)
         try:
@@ -58,7 +58,7 @@ class ServedModel:
             if not own:
                 raise self._missing(name, [token for token, _ in tokens])
             found[name] = float(np.logaddexp.reduce(own))
-        return Answer(found, reply.model, reply.system_fingerprint)
+        return ModelAnswer(found, reply.model, reply.system_fingerprint)
 
     def _reply(self, prompt: str) -> Any:
         messages: list[Any] = [{"role": "user", "content": prompt}]
