@@ -120,12 +120,15 @@ def _score_text(runs: pl.DataFrame) -> str:
 
 def _note(runs: pl.DataFrame, tasks: list[str], matrices: ScoreMatrices) -> str:
     notes = ["Random play scores about 0, and no score is above 1."]
+    trials = "training seeds" if runs["track"][0] == PRETRAINED else "runs"
     if matrices.tasks:
-        trials = "training seeds" if runs["track"][0] == PRETRAINED else "runs"
         notes.append(
             f"IQM is the interquartile mean over {counted(len(matrices.tasks), 'task')}. Its "
             f"interval is from a bootstrap of the {trials} within each task."
         )
+    available = independent_scores(runs.filter(pl.col("task").is_in(matrices.tasks)))
+    if len(available) > sum(matrix.size for matrix in matrices.by_method.values()):
+        notes.append(f"It counts only as many {trials} as a method has on every task.")
     if left_out := [task for task in tasks if task not in matrices.tasks]:
         notes.append(
             f"It leaves out tasks on which some method has no score: {', '.join(left_out)}."

@@ -74,6 +74,15 @@ def test_the_aggregate_covers_the_tasks_on_which_every_method_has_a_score(store,
     assert f"no score: bilateral-v1, {OTHER}" in (folder / "benchmark.tex").read_text()
 
 
+def test_every_task_weighs_the_same_however_many_runs_it_has(store):
+    store(ONE, "q", [0] * 7)
+    folder = store(OTHER, "q", [None])
+    benchmark.write_table(folder, folder)
+    page = (folder / "benchmark.md").read_text()
+    assert "| IQM | 0.50 |" in page
+    assert "only as many runs" in page
+
+
 def test_names_stay_text_and_suit_marl_eval(store, convzoo):
     name = r"=<b>\input{x} & 5%, $"
     store(ONE, "PPO", [0, 0])
