@@ -66,7 +66,8 @@ class TrainedApart(GistQ):
     They take the gist from the world, since the tested agents may not observe it.
     """
 
-    games, needs = ("coordination",), ()
+    games = ("coordination",)
+    needs = ()  # type: ignore[assignment]
     POPULATIONS, TRAINING_STEPS = 4, 100
 
     def __init__(self, env: ParallelEnv, seed: Seed = None) -> None:

@@ -27,6 +27,7 @@ from conv_experiments.report.analysis.traits import (
 from conv_experiments.store import Results
 
 LEARNING, PRETRAINED = "learning", "pretrained"
+_OF_TRAINING = {"training_seed", "budget"}
 _COLUMNS: dict[str, type] = {
     **{"track": str, "method": str, "observes": str, "shared": bool, "task": str},
     **{"training_seed": int, "budget": int, "run": int},
@@ -98,14 +99,14 @@ def _departure(sample: Sample, task: BenchmarkTask) -> str:
             return f"its {name} is {as_text(played.get(name)):.60}, and not {as_text(value)}"
     if not {*sample.runs["seed"]} <= {*held_out_seeds(cell.planned)}:
         return "its seeds are not the benchmark's"
-    if _track(sample) == PRETRAINED and not {"training_seed", "budget"} <= played.keys():
+    if _track(sample) == PRETRAINED and not played.keys() >= _OF_TRAINING:
         return "it has no training seed and budget, which benchmark.evaluate stores"
     return ""
 
 
 def _method_names(samples: Sequence[Sample]) -> dict[Sample, str]:
     """Name each by its learner, and by the settings in which that has several cells on a task."""
-    names = {}
+    names: dict[Sample, str] = {}
     for own in grouped(samples, lambda x: (_track(x), x.values["learner"])).values():
         rivals = grouped(own, lambda x: (x.cell.label, x.values.get("training_seed"))).values()
         telling = [name for cells in rivals for name in varying([x.values for x in cells])]
@@ -128,9 +129,10 @@ def _renamed(methods: dict[Sample, str], names: Mapping[str, str]) -> dict[Sampl
 
 def _rows(sample: Sample, task: BenchmarkTask, method: str) -> list[dict[str, Any]]:
     is_pretrained, shared = _track(sample) == PRETRAINED, sample.shares_a_policy
-    about = {"track": _track(sample), "method": method, "observes": sample.information}
-    trained = ("training_seed", "budget") if is_pretrained else ()
-    about |= {"shared": shared, "task": task.name} | {x: sample.cell.settings[x] for x in trained}
+    about: dict[str, Any] = {"track": _track(sample), "method": method, "task": task.name}
+    about |= {"observes": sample.information, "shared": shared}
+    if is_pretrained:
+        about |= {name: sample.cell.settings[name] for name in _OF_TRAINING}
     return [
         about | {"run": run["run"]} | outcome_of(task, run, shared or is_pretrained)
         for run in sample.runs.iter_rows(named=True)

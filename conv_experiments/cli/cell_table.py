@@ -39,17 +39,14 @@ def print_cells(out: Path, cells: Sequence[Cell]) -> None:
         read = replace(cell, planned=min(cell.planned, RUNS_READ))
         records = list(read_records(out, read))
         figures = summary.summarise(cell, records, failed=read.planned - len(records))
-        flagged.update({flag: figures[flag] for flag in summary.CAUTIONS})
         first = f" (its first {RUNS_READ:,} runs)" if cell.planned > RUNS_READ else ""
-        rows.append(
-            {"Cell": marked(name, figures["shares_a_policy"], " ") + first}
-            | {"Observed": as_text(figures["observed"]) or "none"}
-            | (
-                _own_reward(records)
-                if "tested_among" in cell.settings
-                else _columns(cell, figures, goal, unit)
-            )
-        )
+        row = {"Cell": marked(name, figures["shares_a_policy"], " ") + first}
+        row["Observed"] = as_text(figures["observed"]) or "none"
+        if "tested_among" in cell.settings:  # where no convention is asked for
+            rows.append(row | _own_reward(records))
+        else:
+            rows.append(row | _columns(cell, figures, goal, unit))
+            flagged.update({flag: figures[flag] for flag in summary.CAUTIONS})
     if len(cells) > CELLS_SHOWN:
         rows.append({"Cell": f"and {len(cells) - CELLS_SHOWN:,} more"})
     columns = dict.fromkeys(column for row in rows for column in row)

@@ -67,5 +67,4 @@ def test_an_untrained_policy_is_at_the_floor_and_a_rule_beats_the_majority(task,
         for name in ("untrained", "majority", better)
     )
     assert abs(untrained.mean()) < 0.03
-    assert best.mean() > majority.mean()
-    print(task, stats.ttest_rel(best, majority))
+    assert stats.ttest_rel(best, majority, alternative="greater").pvalue < 0.05

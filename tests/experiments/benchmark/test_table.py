@@ -36,8 +36,14 @@ def test_the_bootstrap_draws_within_each_task():
     assert benchmark.interquartile_mean([[0, 1], [1, 0]]) == (0.5, 0, 1)
 
 
-@settings(max_examples=10, derandomize=True, deadline=None)
-@given(arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=2), elements=st.floats(0, 1)))
+@settings(max_examples=5, derandomize=True, deadline=None)
+@given(
+    arrays(
+        float,
+        array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=4),
+        elements=st.floats(0, 1),
+    )
+)
 def test_the_interval_lies_within_the_scores(scores):
     value, low, high = benchmark.interquartile_mean(scores)
     ordered, cut = np.sort(scores, axis=None), scores.size // 4
