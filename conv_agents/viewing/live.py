@@ -16,6 +16,7 @@ from pettingzoo import ParallelEnv
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.learner import Learner
 from conv_agents.saving.copying import deep_copy
+from conv_agents.training.resuming import last_seed
 from conv_agents.training.run import require_whole_population
 from conv_agents.viewing.live_panels import LivePanels
 from conv_agents.viewing.live_run import LiveRun
@@ -114,6 +115,7 @@ class LiveView:
         self._timer.add_callback(self._next_frame)
         with rc_context(PLAIN_TEXT):
             self._panels = LivePanels(figure, world, self._add_controls(world.time_unit))
+        seed = last_seed(learner) if seed is None and self._options.get("resume") else seed
         self._begin(secrets.randbelow(10**6) if (seed := check_seed(seed)) is None else seed)
         # Matplotlib keeps a lambda alive, and so this view, but not a method.
         figure.canvas.mpl_connect("close_event", lambda _: self._close())
@@ -221,7 +223,8 @@ class LiveView:
 
     @property
     def _is_closed(self) -> bool:
-        return self.figure.canvas is not self._canvas  # pyplot takes it away before it tells us
+        # pyplot takes a window's canvas away before it tells us, and says nothing in a notebook.
+        return self.figure.canvas is not self._canvas or not getattr(self._canvas, "comm", True)
 
     def _close(self) -> None:
         self.is_playing, self._canvas = False, None

@@ -19,15 +19,22 @@ def frame_for_shares(ax: Axes, unit: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-@rc_context(PLAIN_TEXT)
 def plot_result(result: Any, ax: Axes | None) -> Any:
     """Draw every entry of a `Result`'s history, and return the figure."""
-    history, is_alone = result.history, ax is None
-    if ax is None:
-        figure = new_figure(shown=True)
-        figure.set(size_inches=(7.5, 3.6), layout_engine="constrained")
-        ax = figure.add_subplot()
-        ax.set_title(f"{result.game.capitalize()} game: {outcome(result)}", fontsize="medium")
+    # Outside the context, which would undo what a notebook sets as pyplot starts.
+    axes = ax or new_figure(shown=True).add_subplot()
+    with rc_context(PLAIN_TEXT):
+        lines = _draw(result, axes)
+        if ax is None:
+            axes.figure.set(size_inches=(7.5, 3.6), layout_engine="constrained")
+            axes.set_title(f"{result.game.capitalize()} game: {outcome(result)}", fontsize="medium")
+        beside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        axes.legend(handles=lines, fontsize="small", **{"loc": "best"} if ax else beside)
+    return axes.figure.figure
+
+
+def _draw(result: Any, ax: Axes) -> list[Any]:
+    history = result.history
     dots: Any = {"marker": "o"} if len(history.time) == 1 else {}
     lines = []
     if history.shares is None or history.shares.shape[1] > OTHER:
@@ -46,7 +53,4 @@ def plot_result(result: Any, ax: Axes | None) -> Any:
         if time is not None:
             lines.append(ax.axvline(time, color="k", linestyle=dashes, linewidth=0.9, label=label))
     frame_for_shares(ax, time_unit(result))
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-    place: Any = beside if is_alone else {"loc": "best"}
-    ax.legend(handles=lines, fontsize="small", **place)
-    return ax.figure.figure
+    return lines
