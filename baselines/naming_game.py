@@ -97,30 +97,29 @@ class NamingGame(TypedLearner):
             return self.word[i]
         if self._is_anothers[seen.meets]:  # and so has tossed no coin
             self._agrees[seen.meets] = uniform(next_bits(bits)) < self.beta
-        answer = self._answer(i, seen.meets)
-        if answer == NONE:
-            return (self.word[i] + 1 + randint(bits, self.n_actions - 1)) % self.n_actions
-        return answer
-
-    @rule
-    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
-        word = self.word[i] if seen.initiates or seen.meets < 0 else self._answer(i, seen.meets)
-        if word == NONE:
-            for other in range(len(chances)):
-                chances[other] = (other != self.word[i]) / (len(chances) - 1)
-        else:
-            chances[word] = 1
-
-    def _answer(self, i: int, initiator: int) -> int:
-        """Return the partner's word, or NONE for any but the one that it has drawn."""
-        heard = self._outsider_said[initiator]
-        if heard == NONE:
-            heard = self.word[initiator]
+        heard = self._expected_from(seen.meets)
         if holds(self.inventories, i, heard):
             return heard
         if self.word[i] == heard:  # it has no word at all, and must not match by luck
-            return NONE
+            return (heard + 1 + randint(bits, self.n_actions - 1)) % self.n_actions
         return self.word[i]
+
+    @rule
+    def probabilities(self, i: int, seen: Seen, chances: np.ndarray) -> None:
+        answers = not seen.initiates and seen.meets >= 0
+        heard = self._expected_from(seen.meets) if answers else NONE
+        if answers and holds(self.inventories, i, heard):
+            chances[heard] = 1
+        elif self.word[i] == heard:
+            for word in range(len(chances)):
+                chances[word] = (word != heard) / (len(chances) - 1)
+        else:
+            chances[self.word[i]] = 1
+
+    def _expected_from(self, initiator: int) -> int:
+        """Return the word that an initiator has drawn or, if it is an outsider, said last."""
+        said = self._outsider_said[initiator]
+        return self.word[initiator] if said == NONE else said
 
     @rule(in_order=True, before=_make_room)
     def learn(self, i: int, step: Step, bits: Bits) -> None:

@@ -70,7 +70,7 @@ class RecencyLogit(TypedLearner):
         decay = np.reshape(values_for(self.decay, agents), (-1, 1))
         self.traces[agents, 0] = (decay ** np.arange(START_PLAYS)).sum(axis=1, keepdims=True)
 
-    def utility(self, i: int, page: int, place: int) -> float:
+    def utility(self, i: int, page: int | np.int64, place: int) -> float:
         """Return the utility to agent i of the name in this place of `known.words`."""
         traces = self.traces[page, place]
         return (

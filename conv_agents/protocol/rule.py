@@ -142,7 +142,7 @@ class ActRule(Rule):
 
     def _for_all(self, learner: Any, own: ClassRule, observation: Observation) -> np.ndarray:
         actions, agents = np.empty(learner.n_agents, np.int32), learner.run_context.own
-        own.loop.run(learner, learner.stream.tick(), own.fields(observation), agents, True, actions)
+        own.loop.run(learner, learner.stream.tick(), own.fields(observation), agents, None, actions)
         return actions
 
 
@@ -198,9 +198,7 @@ class ObservingPolicyRule(Rule):
                 raise TypeError(f"{own.linked.name} needs an observation")
             return unprompted(learner)
         choices, tick = np.empty(learner.n_agents, np.int32), learner.policy_stream.tick(self.ticks)
-        own.loop.run(
-            learner, tick, own.fields(observation), learner.run_context.own, False, choices
-        )
+        own.loop.run(learner, tick, own.fields(observation), learner.run_context.own, True, choices)
         return choices
 
     def unprompted(self, kind: type) -> PolicyRule | None:

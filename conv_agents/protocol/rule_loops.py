@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numba import types
@@ -70,7 +70,7 @@ def fields_for(linked: Linked, names: frozenset[str]) -> Callable[[Observation],
 def choosing(self_type: Any, choose: Any) -> Callable[..., None]:
     """Return the loop that fills in each agent's choice for what it observes.
 
-    In play, only the agents that are due are asked, and the rest get 0. For a policy, they get -1.
+    In play, it asks only those that are due, and the rest get 0. In a policy, those unasked get -1.
     """
 
     def loop(
@@ -80,16 +80,16 @@ def choosing(self_type: Any, choose: Any) -> Callable[..., None]:
         tick: int,
         fields: tuple,
         own: np.ndarray | None,
-        in_play: bool,
+        of_policy: Literal[True] | None,  # None is known when compiling, and False wouldn't be
         choices: np.ndarray,
     ) -> None:
         observation = Observation(*fields)
         _require_rows(observation, last)
-        unasked = 0 if in_play else -1
+        unasked = 0 if of_policy is None else -1
         for i in range(index(first), index(last)):
             fetch_rows(attributes, i + AHEAD, observation.concept[min(i + AHEAD, last - 1)])
             self, seen = self_type(*own_values(attributes, i)), seen_by(i, observation)
-            is_asked = (_is_due(seen.meets) or not in_play) and is_own(own, i)
+            is_asked = (of_policy is not None or _is_due(seen.meets)) and is_own(own, i)
             choices[i] = whole(choose(self, i, seen, draw(tick, i))) if is_asked else unasked
 
     return loop
