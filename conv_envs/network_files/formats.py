@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -77,17 +77,22 @@ def read(given: Path | FrameText, options: ReadOptions) -> ListedGraph:
 
 
 @contextmanager
-def opened_table(given: Path | FrameText, encoding: str | None) -> Iterator[TextTable]:
-    """Open a data frame, a workbook or delimited text."""
+def opened_table(
+    given: Path | FrameText,
+    encoding: str | None,
+    keys: Sequence[str] = ("id",),
+    has_free_text: bool = False,
+) -> Iterator[TextTable]:
+    """Open a data frame, delimited text, or the sheet that has a column of one of the `keys`."""
     if isinstance(given, FrameText):
         yield _frame_table(given)
         return
     with source.opened(given, is_network=False) as file:
         if (data := _zip_data(file)) and archives.is_workbook(data):
-            yield sheet_table(data, of_nodes=True)
+            yield sheet_table(data, keys)
         else:
             _checked_start(file)
-            yield TextTable(source.as_utf8(file, encoding))
+            yield TextTable(source.as_utf8(file, encoding), has_free_text=has_free_text)
 
 
 def _frame_table(frame: FrameText) -> TextTable:

@@ -36,10 +36,15 @@ class TextTable:
     `first` is the first block, which holds all of a square table. `head` has its first rows,
     without empty cells at their ends, and `lines` their numbers. Text that `is_clean` is CSV that
     a library wrote from cells, with no comments, and it may be known whether it `has_header`.
+    In a table that `has_free_text`, a # within a row begins no remark.
     """
 
     def __init__(
-        self, file: BinaryIO, is_clean: bool = False, has_header: bool | None = None
+        self,
+        file: BinaryIO,
+        is_clean: bool = False,
+        has_header: bool | None = None,
+        has_free_text: bool = False,
     ) -> None:
         self.size, self._blocks = file.seek(0, io.SEEK_END), line_blocks(file, BLOCK)
         self.is_clean, self.has_header, self.has_bare_quotes = is_clean, has_header, False
@@ -52,6 +57,7 @@ class TextTable:
         self.separator = "," if is_clean else _separator("\n".join(sample))
         self.has_dicts = not is_clean and any(re.search(_DICT, line[-1000:]) for line in sample)
         self._is_numeric = 2 * sum(line[0].isdigit() for line in sample) >= len(sample)
+        self._is_numeric &= not has_free_text
         self.width = max((len(re.split(f"[\t{self.separator}]", x)) for x in sample), default=1)
         self.text, self._line = text[len(top) :], top.count("\n") + 1
         n_lines = self.text.count("\n")
@@ -62,7 +68,8 @@ class TextTable:
         rows = self.first.head(20 + 3_000 // self.width).iter_rows()
         head = {line: row for line, *cells in rows if (row := trimmed(cells))}
         if not head:
-            raise InputError("there are no edges, only comments or nothing")
+            rows_of = "rows" if has_free_text else "edges"
+            raise InputError(f"there are no {rows_of}, only comments or nothing")
         self.lines, self.head = list(head), list(head.values())
         self.width = min(self.width, max(map(len, self.head)))
         # A spreadsheet's title stands alone in its row.

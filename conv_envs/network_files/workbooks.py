@@ -1,6 +1,7 @@
 """Excel workbooks, whose one table is read like any other."""
 
 import io
+from collections.abc import Sequence
 
 import fastexcel
 import polars as pl
@@ -12,8 +13,8 @@ from conv_envs.network_files.table import TextTable
 from conv_envs.validation import InputError
 
 
-def sheet_table(data: bytes, of_nodes: bool = False) -> TextTable:
-    """Read the only sheet that has cells, or else the only one whose header fits."""
+def sheet_table(data: bytes, keys: Sequence[str] = ()) -> TextTable:
+    """Read the only sheet that has cells, or else the only one with edges or one of the `keys`."""
     with damage_reported("workbook"):
         book = fastexcel.read_excel(data)
         sheets = {
@@ -21,9 +22,9 @@ def sheet_table(data: bytes, of_nodes: bool = False) -> TextTable:
             for name in book.sheet_names
         }
     filled = [name for name, sheet in sheets.items() if not sheet.is_empty()]
-    fitting = [name for name in filled if len(filled) == 1 or _fits(sheets[name], of_nodes)]
+    fitting = [name for name in filled if len(filled) == 1 or _fits(sheets[name], keys)]
     if len(fitting) != 1:
-        header = "a column named id" if of_nodes else "a header such as source and target"
+        header = f"a column named {keys[0]}" if keys else "a header such as source and target"
         raise InputError(
             f"the workbook's sheets with cells are {listed(filled) or 'none'}, and exactly one "
             f"should have {header}. Save the table alone, or pass it as a data frame"
@@ -33,8 +34,8 @@ def sheet_table(data: bytes, of_nodes: bool = False) -> TextTable:
     return TextTable(io.BytesIO(cells.write_csv(include_header=False).encode()), is_clean=True)
 
 
-def _fits(sheet: pl.DataFrame, of_nodes: bool) -> bool:
+def _fits(sheet: pl.DataFrame, keys: Sequence[str]) -> bool:
     rows = [[cell or "" for cell in row] for row in sheet.head(10).rows()]
-    if any(map(known_pairs, rows)):
-        return not of_nodes
-    return of_nodes and any("id" in plain(row) for row in rows)
+    if {*keys} <= {"id"} and any(map(known_pairs, rows)):  # edges may have ids too
+        return not keys
+    return any({*plain(keys)} & {*plain(row)} for row in rows)
