@@ -206,6 +206,22 @@ def is_numeric(owner: type, name: str) -> bool:
     return field is not None and _plain_types(field.annotation) - {NoneType} in _NUMBERS
 
 
+def is_whole(owner: type, name: str) -> bool:
+    """Return whether a numeric parameter takes only whole numbers."""
+    return float not in _plain_types(_field(owner, name).annotation)
+
+
+def limits_of(owner: type, name: str, kind: str) -> list[float]:
+    """Return a parameter's declared limits of one kind: "ge", "gt", "le" or "lt"."""
+
+    def within(part: Any) -> list[float]:
+        inner = [part.annotation, *part.metadata] if type(part) is FieldInfo else get_args(part)
+        own = [] if (limit := getattr(part, kind, None)) is None else [limit]
+        return own + [limit for each in inner for limit in within(each)]
+
+    return within(_field(owner, name))
+
+
 def checked_numbers(
     owner: type, name: str, values: list[Any], whose: Callable[[int], str]
 ) -> np.ndarray:

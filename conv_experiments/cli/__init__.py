@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from conv_experiments.cli.elicit import elicit
+from conv_experiments.cli.fit import fit
 from conv_experiments.cli.listing import list_, network
 from conv_experiments.cli.studies import report, reproduce, sweep, table
 from conv_experiments.terminal import printable
@@ -81,7 +82,7 @@ def run() -> None:
 
 @click.group(
     cls=_OneLineErrors,
-    commands=[run, list_, network, sweep, report, table, reproduce, elicit],
+    commands=[run, list_, network, sweep, report, table, reproduce, elicit, fit],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="convention-zoo")
