@@ -96,6 +96,11 @@ class Network:
     ) -> "Network":
         """Return the network of a networkx graph. Agents follow its node order.
 
+        Weights come from the edge attribute `weight`, which is 1 where it is left out, and NaN
+        where it is no number. A pair that is given again gets their sum, 0 is no edge, and a
+        negative weight is refused. Times come from `times`, which is a list, or from `time`,
+        `timestamp` or `start`. Unless you ask for times, text other than ISO dates is not kept.
+
         Args:
             graph: which is not changed.
             weight: the edge attribute that holds weights, which every edge must have, or "repeats".

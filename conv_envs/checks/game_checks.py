@@ -35,10 +35,25 @@ def check_game(
 ) -> list[str]:
     """Try a game at a tiny size, and raise a `ContractError` that lists what to mend.
 
+    These are the checks:
+
+    - `playing`: rewards, observations and conventions have the right shapes and ranges.
+    - `isolation`: an agent without neighbours plays no game, even if a rewiring cut it off.
+    - `metrics`: `metrics()` gives the listed names and finite numbers, from the reset on.
+    - `global_generators`: the game leaves the generators of `numpy.random` and `random` alone.
+    - `replay`: the same seed gives the same run.
+    - `observations`: the game never changes an array that it has handed out.
+    - `pickling`: a copy that is pickled in the middle of a run goes on like the original.
+    - `commitment`: committed agents are seen to use their choice.
+    - `newcomers`: turnover is refused, or else nothing shows what those who left had played.
+    - `relinking`: `relink` is refused, or else every failed game was between neighbours.
+    - `batches`: what is played in one world of a batch makes no difference in another.
+    - `pettingzoo`: the game passes PettingZoo's own test of the parallel API.
+
     Args:
         game: its `GameSpec`, or the name of an installed game.
         settings: are put over the game's `test_settings`.
-        skip: the names of checks to leave out.
+        skip: the names of checks to leave out, if the game breaks them on purpose.
 
     Returns:
         The names of the checks that it passed.

@@ -25,7 +25,7 @@ class NetworkCoordinationEnv(GameEnv):
         mean_degree: mean degree of a generated network. Default: `20`.
         rewire: share of a small world's edges that are rewired. Default: `0.5`.
         n_blocks: groups in a network of blocks. Default: `2`.
-        mixing: share of its edges that lie between two blocks. Default: `0.1`.
+        mixing: share of all edges that lie between two blocks. Default: `0.1`.
         redraw_network: draw a new network at every reset, also without a seed.
             Default: `False`.
         labels: agents number the actions alike, or each in a random order of its own.
@@ -33,10 +33,12 @@ class NetworkCoordinationEnv(GameEnv):
         measure: measure adoption in all but small fragments, in the largest component, or in
             all. Default: `'auto'`.
         observe: observation blocks. Default: `('gist',)`.
-        max_neighbours: slots in the per-neighbour blocks. Default: `None`.
-        masks: where the action mask travels. Default: `'info'`.
+        max_neighbours: how many neighbours an observation has room for, where it lists them one
+            by one. Default: `None`.
+        masks: put the action mask in the info, in a dict observation beside the key
+            'observation', or nowhere. Default: `'info'`.
         max_cycles: rounds until truncation. Default: `5000`.
-        render_mode: how to render. Default: `None`.
+        render_mode: render as text, as an image, or in a window. Default: `None`.
         turnover: share of agents that newcomers replace in each unit of time. Default: `0.0`.
         relink: chance that after a failed game an agent drops that neighbour, and links to
             another. Default: `0.0`.
@@ -46,7 +48,7 @@ class NetworkCoordinationEnv(GameEnv):
             Default: `'random'`.
         committed_from: the time at which they commit, or 'convention': once one has formed.
             Default: `0`.
-        committed_threshold: the adoption at which 'convention' has formed. Default: `0.9`.
+        committed_threshold: the adoption that committed_from=convention awaits. Default: `0.9`.
         committed_hold: how long that convention must have held. Default: `50`.
         committed_choice: their action, or their word for each concept; by default a rival of
             the leader. Default: `None`.
@@ -58,7 +60,8 @@ class NetworkCoordinationEnv(GameEnv):
         updating: all agents choose at once, or one random agent at a time.
             Default: `'synchronous'`.
         initiator_share: share of agents that start games in a step. Default: `0.2`.
-        quorum: multilateral: the share that earns +0.5. Default: `0.75`.
+        quorum: multilateral: the share of players, above half, that must agree to earn +0.5.
+            Default: `0.75`.
         minority_payoff: multilateral: the payoff outside the quorum. Default: `-1.0`.
         payoffs: bilateral: my payoff by my action (row) and yours (column), as in '4,0;3,3'.
             Default: `None`.

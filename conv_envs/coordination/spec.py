@@ -21,7 +21,12 @@ class CoordinationSettings(NamedActionSettings):
         "synchronous", "all agents choose at once, or one random agent at a time"
     )
     initiator_share: Share = setting(0.2, "share of agents that start games in a step")
-    quorum: Real = setting(0.75, "multilateral: the share that earns +0.5", gt=0.5, le=1)
+    quorum: Real = setting(
+        0.75,
+        "multilateral: the share of players, above half, that must agree to earn +0.5",
+        gt=0.5,
+        le=1,
+    )
     minority_payoff: Payoff = setting(-1.0, "multilateral: the payoff outside the quorum")
     payoffs: Annotated[tuple[tuple[Payoff, ...], ...], Rows] | None = setting(
         None, "bilateral: my payoff by my action (row) and yours (column), as in '4,0;3,3'"

@@ -194,7 +194,8 @@ class GameEnv(ParallelEnv):
         """Play one round.
 
         Args:
-            actions: a whole number for every agent, by its name.
+            actions: a whole number for every agent, by its name. One that is missing or out of
+                range raises `InputError`, and leaves the game as it was.
 
         Returns:
             The observations, rewards, terminations, truncations and infos, by agent.
@@ -220,9 +221,12 @@ class GameEnv(ParallelEnv):
     def publish(self, tables: ArrayLike | Mapping[str, ArrayLike]) -> None:
         """Show Q or R tables to the neighbours from the next observation on.
 
+        The game takes a copy. Through a wrapper, call `env.unwrapped.publish`. SuperSuit's vector
+        environments don't pass the call on.
+
         Args:
             tables: one array of (agents, concepts, actions), or a table by agent, with zeros for
-                those that are left out.
+                those that are left out. With one concept, (agents, actions) will do.
         """
         rows: Any = tables
         if isinstance(tables, Mapping):
@@ -235,6 +239,10 @@ class GameEnv(ParallelEnv):
 
     def rewire(self, dropped: ArrayLike, added: ArrayLike) -> None:
         """Change the network for the rest of this run. Call it between two units of time.
+
+        The next observation is the first to show the change, and a resumed run keeps it. A meeting
+        that was announced on a dropped edge doesn't take place. Your own graph is never changed.
+        A game with `weight`, or with a schedule of contacts, refuses the call.
 
         Args:
             dropped: the edges to remove, as pairs of agent numbers.

@@ -22,7 +22,12 @@ HAS_BEGUN, AGREEING_EDGES = range(2)
 class ActionRules(Rules):
     """Leaves only `payoffs`, or `pay`, to write. Efficacy is the share of edges whose ends agree.
 
-    With `rates`, the gist and efficacy count edges by weight. `neighbour_action_counts` never does.
+    It keeps this step's `actions`, which are -1 before the first, and `neighbour_action_counts`,
+    which says how many of each agent's neighbours chose each action.
+
+    `rates` is None unless the game has `weight`. Then `rates.weights` has a weight for each entry
+    of `neighbours`, relative to that agent's heaviest edge, and the gist and efficacy count edges
+    by weight. `neighbour_action_counts` never does.
     """
 
     def __init__(self, settings: Any, network: Network, rng: np.random.Generator) -> None:

@@ -23,6 +23,8 @@ class Rules(ABC):
     """One run of a game, on arrays with the agent as first axis. The `World` makes one each reset.
 
     Draw from `rng`, or in compiled code from `stream`. Never change an array once it is handed out.
+    It has the attributes `settings`, `network`, `n_agents`, `n_concepts` and `n_actions`. A game
+    with several concepts keeps each agent's next one in `concept`, which is otherwise always 0.
     """
 
     # For the compiled loop: see `has_compiled_round`.
@@ -108,7 +110,7 @@ class Rules(ABC):
         return None
 
     def position(self) -> dict[str, int] | None:
-        """Return how far a fixed order of play has come, if the game has one."""
+        """Return how far a fixed order of play has come, if the game has one, for a resumed run."""
         return None
 
     def go_on_from(self, position: Mapping[str, int]) -> None:  # noqa: B027

@@ -71,7 +71,12 @@ def setting(default: Any, description: str, **limits: Any) -> Any:
 
 
 class GameSettings(Checked):
-    """Holds the settings that all games share. A subclass adds its own, and gives `shape`."""
+    """Holds the settings that all games share. A subclass adds its own, and gives `shape`.
+
+    A setting can't take a name that every run has, such as `limit`. A subclass may override the
+    properties below, and two class variables: `takes_weights` says that its rules treat edge
+    weights as meeting rates, and `payoff_settings` names the settings that an event may change.
+    """
 
     takes_weights: ClassVar[bool] = False  # its rules treat `weight=` as meeting rates
     payoff_settings: ClassVar[tuple[str, ...]] = ()  # those that an event may change
@@ -95,7 +100,7 @@ class GameSettings(Checked):
     mean_degree: Count = setting(20, "mean degree of a generated network")
     rewire: Share = setting(0.5, "share of a small world's edges that are rewired")
     n_blocks: Several = setting(N_BLOCKS, "groups in a network of blocks")
-    mixing: Share = setting(MIXING, "share of its edges that lie between two blocks")
+    mixing: Share = setting(MIXING, "share of all edges that lie between two blocks")
     redraw_network: bool = setting(False, "draw a new network at every reset, also without a seed")
     labels: Literal["common", "private"] = setting(
         "common", "agents number the actions alike, or each in a random order of its own"
@@ -104,10 +109,18 @@ class GameSettings(Checked):
         "auto", "measure adoption in all but small fragments, in the largest component, or in all"
     )
     observe: Annotated[tuple[Block, ...], Listed] = setting((), "observation blocks")
-    max_neighbours: Count | None = setting(None, "slots in the per-neighbour blocks")
-    masks: Literal["info", "observation", "off"] = setting("info", "where the action mask travels")
+    max_neighbours: Count | None = setting(
+        None, "how many neighbours an observation has room for, where it lists them one by one"
+    )
+    masks: Literal["info", "observation", "off"] = setting(
+        "info",
+        "put the action mask in the info, in a dict observation beside the key 'observation', "
+        "or nowhere",
+    )
     max_cycles: Count = setting(5000, "rounds until truncation")
-    render_mode: Literal["ansi", "rgb_array", "human"] | None = setting(None, "how to render")
+    render_mode: Literal["ansi", "rgb_array", "human"] | None = setting(
+        None, "render as text, as an image, or in a window"
+    )
     turnover: Share = setting(0.0, "share of agents that newcomers replace in each unit of time")
     relink: Share = setting(
         0.0, "chance that after a failed game an agent drops that neighbour, and links to another"
@@ -122,7 +135,7 @@ class GameSettings(Checked):
     committed_from: Index | Literal["convention"] = setting(
         0, "the time at which they commit, or 'convention': once one has formed"
     )
-    committed_threshold: Share = setting(0.9, "the adoption at which 'convention' has formed")
+    committed_threshold: Share = setting(0.9, "the adoption that committed_from=convention awaits")
     committed_hold: Index = setting(50, "how long that convention must have held")
     committed_choice: Annotated[tuple[Index, ...], Listed] | None = setting(
         None, "their action, or their word for each concept; by default a rival of the leader"

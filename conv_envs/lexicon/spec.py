@@ -24,7 +24,9 @@ class LexiconSettings(GameSettings):
     n_agents: Several = setting(1000, "size of a generated network")
     observe: Annotated[tuple[Block, ...], Listed] = setting(("values",), "observation blocks")
     max_cycles: Count = setting(1_200_000, "rounds until truncation")
-    committed_threshold: Share = setting(0.8, "spoken adoption at which 'convention' has formed")
+    committed_threshold: Share = setting(
+        0.8, "the spoken adoption that committed_from=convention awaits"
+    )
     n_concepts: Count = setting(10, "concepts to name")
     n_words: Several = setting(10, "words to choose from")
     rounds_per_episode: Count = setting(20, "rounds in one of the paper's episodes")
@@ -34,7 +36,8 @@ class LexiconSettings(GameSettings):
         None, "draw concepts independently with these weights, in place of random orderings"
     )
     concept_transitions: Annotated[tuple[tuple[Weight, ...], ...], Rows] | None = setting(
-        None, "draw the next concept with the weights in the current concept's row"
+        None,
+        "draw the first concept uniformly, and each next by the weights in the current one's row",
     )
 
     @property
