@@ -92,7 +92,7 @@ def _columns(path: Path) -> tuple[list[int], dict[str, Any], str]:
     from conv_envs.network_files.headers import with_corner
 
     try:
-        with opened_table(path, None) as table:
+        with opened_table(path, None, HISTORY_COLUMNS, has_free_text=True) as table:
             rows = pl.concat(table.blocks())
     except InputError as error:
         if "--encoding" in str(error):  # which is the network's

@@ -40,6 +40,7 @@ def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in TEXT.splitlines():
         book.active.append([float(x) if x[:1].isdigit() else x or None for x in row.split(",")])
+    book.create_sheet("notes").append(["made", "by hand"])
     book.save(tmp_path / "table.xlsx")
     assert read_table(tmp_path / "table.xlsx").checksum == read(TEXT, tmp_path).checksum
 
