@@ -1,6 +1,6 @@
 """CPU milliseconds for one frame of the live view: playing a unit of time, and drawing it.
 
-It draws in memory. A window adds its copy to the screen, and a notebook a PNG of each frame.
+It draws in memory. A window adds its copy to the screen, and a notebook a JPEG of each frame.
 """
 
 import argparse

@@ -108,7 +108,7 @@ def test_real_numbers_get_a_slider_by_default(env):
     [
         ({"epsilom": (0, 1)}, "Did you mean 'epsilon'"),
         ({"epsilon": (0, 2)}, "less than or equal to 1"),
-        ({"epsilon": (1, 0)}, "lowest value first"),
+        ({"epsilon": ["1", "0"]}, "lowest value first"),
         ({"epsilon": (0.5, 1)}, "should include its value, 0.05"),
         ({"epsilon": 1}, r"\(lowest, highest\)"),
         ({"alpha": (0, 1)}, "needs one number"),
