@@ -59,3 +59,7 @@ def test_every_package_of_a_users_extra_is_used():
     assert FILES_OF_EXTRAS.keys() == EXTRAS.keys() - {"test", "dev", "docs"}
     used = set().union(*imported_in(*PACKAGES, "examples", "tests").values())
     assert {module for extra in FILES_OF_EXTRAS for module in modules_of(EXTRAS[extra])} <= used
+
+
+def test_the_citation_has_the_version():
+    assert f"\nversion: {PYPROJECT['project']['version']}\n" in (ROOT / "CITATION.cff").read_text()

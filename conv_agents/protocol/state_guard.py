@@ -1,6 +1,5 @@
 """Asking a policy about an observation without advancing any state that it has."""
 
-import sys
 from collections import deque
 from operator import is_not
 from types import SimpleNamespace
@@ -13,6 +12,7 @@ from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.lifecycle import with_parts
 from conv_envs.engine.observation import Observation
 from conv_envs.jit.compiler import is_our_class
+from conv_envs.origins import file_of_class, is_installed
 
 WATCHED_ASKS = 32
 LONGEST_SEARCHED = 100  # or one entry for each agent. A longer list is a store of experience
@@ -116,9 +116,7 @@ def _package_of(value: Any) -> str:
 
 def _is_installed(kind: type) -> bool:
     """Return whether a class comes with Python or with an installed package."""
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-    is_standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
-    return is_standard or "site-packages" in file or "dist-packages" in file
+    return is_installed(kind.__module__, file_of_class(kind))
 
 
 def _writable(value: Any) -> Any:

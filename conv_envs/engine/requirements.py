@@ -16,8 +16,6 @@ from conv_envs.validation import InputError, require_memory
 
 def require_playable(game: GameSpec, settings: GameSettings) -> None:
     """Raise if the settings ask for something that has no meaning in this game."""
-    for block in {*settings.observe} - {*game.blocks}:
-        raise InputError(f"observe: the {game.name} game has no {block} block")
     if settings.turnover:
         require_forgetting(game.rules_type)
     if settings.relink and game.rules_type.failures is Rules.failures:

@@ -28,7 +28,7 @@ from conv_envs.processes.changes import Rewire
 from conv_envs.rendering import Renderer
 from conv_envs.rng import Seed
 from conv_envs.summaries import env_summary, shown_as
-from conv_envs.validation import InputError, check, require_memory
+from conv_envs.validation import InputError, require_memory
 
 ByAgent = dict[str, Any]
 Settings = ParamSpec("Settings")
@@ -88,7 +88,7 @@ class GameEnv(ParallelEnv):
     def __init__(self, game: GameSpec | str, /, **settings: Any) -> None:
         self.game = as_game(game)
         self.metadata = metadata(self.game)
-        self.settings = check(self.game.settings, settings)
+        self.settings = self.game.checked_settings(settings)
         self.core = World(self.game, self.settings)
         self._truncated: Rules | None = None  # those of the last run that reached max_cycles
         self.max_cycles = self.settings.max_cycles

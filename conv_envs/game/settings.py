@@ -26,7 +26,7 @@ GENERATORS = (
 N_BLOCKS, MIXING = 2, 0.1
 
 
-def _items(value: Any) -> Any:
+def items_of(value: Any) -> Any:
     """Take "a,b" with CSV's quoting, as a command line gives it, or a lone item, for a sequence."""
     if isinstance(value, str):
         rows = csv.reader(value.splitlines(), skipinitialspace=True)
@@ -36,10 +36,10 @@ def _items(value: Any) -> Any:
 
 def _rows(value: Any) -> Any:
     """Take "4,0;3,3" for a matrix."""
-    return [_items(row) for row in value.split(";")] if isinstance(value, str) else value
+    return [items_of(row) for row in value.split(";")] if isinstance(value, str) else value
 
 
-Listed, Rows = BeforeValidator(_items), BeforeValidator(_rows)
+Listed, Rows = BeforeValidator(items_of), BeforeValidator(_rows)
 Payoff = Annotated[Real, Field(ge=-1e9, le=1e9)]
 Weight = Annotated[Real, Field(ge=0, le=1e18)]
 Block = Literal["gist", "values", "neighbour_values", "neighbour_payoffs", "partner"]
@@ -353,7 +353,7 @@ class NamedActionSettings(ActionSettings):
     @classmethod
     def _follow_the_names(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Let the names give `n_actions`, and stand for a `committed_choice`."""
-        names = _items(values.get("action_names"))
+        names = items_of(values.get("action_names"))
         if names is None:
             return values
         if not isinstance(names, list | tuple | np.ndarray) or len(names) < 2:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from conv_envs.game.settings import Block, GameSettings
+from conv_envs.game.settings import Block, GameSettings, items_of
+from conv_envs.validation import InputError, check
 
 if TYPE_CHECKING:
     from conv_envs.game.rules import Rules
@@ -46,6 +47,17 @@ class GameSpec:
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    def checked_settings(self, values: Mapping[str, Any]) -> GameSettings:
+        """Return the game's settings with these values, or raise an `InputError`."""
+        asked = items_of(values.get("observe"))
+        for block in asked if isinstance(asked, list | tuple | set) else ():
+            if block not in self.blocks:
+                raise InputError(
+                    f"observe: the {self.name} game has no {block!s:.60} block. "
+                    f"It has {', '.join(self.blocks) or 'none'}"
+                )
+        return check(self.settings, values)
 
     def time_unit_for(self, settings: Mapping[str, Any]) -> str:
         """Return the word for a unit of time under these settings."""

@@ -2,11 +2,10 @@
 
 import hashlib
 import marshal
-import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial, wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,15 +15,13 @@ import numpy as np
 from conv_envs.jit.cache import KernelCache
 from conv_envs.jit.garbage import pause_while_compiling
 from conv_envs.jit.inlining import OnlyInlined
+from conv_envs.origins import file_of_class, is_our_file
 from conv_envs.validation import InputError
 
 # Marks a number as one that never counts from the end of an array, which spares the test for it.
 index: Any = np.uint32
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_OUR_FOLDERS = [
-    Path(__file__).parents[2] / name for name in ("conv_envs", "conv_agents", "baselines")
-]
 _fingerprints = {__name__: zlib.crc32(Path(__file__).read_bytes())}
 _imports: dict[str, Any] = {}  # the spec of each of those modules, which a reload replaces
 
@@ -80,11 +77,14 @@ def compiled(function: Callable[..., Any], *inlined: Callable[..., Any], **optio
     return result
 
 
+def is_kept(function: Any) -> bool:
+    """Return whether what Numba compiles of a function is kept for the next process."""
+    return isinstance(getattr(function, "_cache", None), KernelCache)
+
+
 def is_on_disk(function: Any) -> bool:
     """Return whether a function from `compiled` has been kept by an earlier process."""
-    return (
-        isinstance(kept := getattr(function, "_cache", None), KernelCache) and kept.has_versions()
-    )
+    return is_kept(function) and function._cache.has_versions()
 
 
 def _refuse_to_run(*arguments: Any, **keywords: Any) -> NoReturn:
@@ -96,17 +96,12 @@ def _refuse_to_run(*arguments: Any, **keywords: Any) -> NoReturn:
 
 def is_ours(function: Callable[..., Any]) -> bool:
     """Return whether a function is written in one of our own packages."""
-    return _is_our_file(function.__code__.co_filename)
+    return is_our_file(function.__code__.co_filename)
 
 
 def is_our_class(kind: type) -> bool:
     """Return whether a class is written in one of our own packages."""
-    return _is_our_file(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
-
-
-@cache
-def _is_our_file(file: str) -> bool:
-    return any(map(Path(file).is_relative_to, _OUR_FOLDERS))
+    return is_our_file(file_of_class(kind))
 
 
 def fingerprint(function: Callable[..., Any]) -> int:

@@ -21,7 +21,8 @@ def list_(extras: bool, as_json: bool) -> None:
     """Show the games and learners, with their settings and defaults."""
     from conv_agents import TeacherStudent
     from conv_envs.game.registry import installed_games
-    from conv_experiments.cli.run import setting_help
+    from conv_envs.game.rules import Rules
+    from conv_experiments.cli.run import offered_settings
     from conv_experiments.cli.tables import print_table
     from conv_experiments.planning.cell import as_text, plain
     from conv_experiments.planning.registry import registered
@@ -34,12 +35,13 @@ def list_(extras: bool, as_json: bool) -> None:
         games = {game: dict(model()) for game, model in models.items()}
         print_json(plain({"games": games, "learners": learners, "advice": advice}))
         return
-    for game, model in models.items():
+    for spec in specs:
         rows = [
-            [flag(name), as_text(field.default), setting_help(field)]
-            for name, field in model.model_fields.items()
+            [flag(name), as_text(spec.settings.model_fields[name].default), text]
+            for name, text in offered_settings(spec).items()
+            if name != "relink" or spec.rules_type.failures is not Rules.failures
         ]
-        print_table(["Setting", "Default", "Meaning"], rows, f"convzoo run {game}")
+        print_table(["Setting", "Default", "Meaning"], rows, f"convzoo run {spec.name}")
     rows = [[name, *_cells(about)] for name, about in learners.items()]
     rows.append(["--advice", "", _by_game(advice)])
     print_table(["Learner", "Observes", "Games, and the defaults of --param"], rows, "Learners")

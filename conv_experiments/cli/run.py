@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 import click
-from pydantic.fields import FieldInfo
 
 from conv_envs.game.registry import installed_games
 from conv_envs.game.settings import GameSettings
+from conv_envs.game.spec import GameSpec
 from conv_envs.validation import InputError
 from conv_experiments.cli.options import FILE, FOLDER, RUNS, as_json, flag, jobs, reuse_runs
 from conv_experiments.planning.games import locate_game
@@ -124,7 +124,7 @@ def game_command(game: str) -> click.Command:
 
         run_game(found, **options)
 
-    own = setting_options(spec.settings)
+    own = setting_options(spec)
     if taken := sorted({each.opts[0] for each in own} & {each.opts[0] for each in command.params}):
         raise InputError(
             f"the {game} game's setting {taken[0]} needs another name: every run has that"
@@ -133,11 +133,20 @@ def game_command(game: str) -> click.Command:
     return command
 
 
-def setting_help(field: FieldInfo) -> str:
-    """Return a setting's description, followed by its choices if it has several."""
-    choices = list(_choices(field.annotation))
-    text = field.description or ""
-    return f"{text} ({', '.join(choices)})" if len(choices) > 1 else text
+def offered_settings(spec: GameSpec) -> dict[str, str]:
+    """Return the help of each setting that has a meaning in a game, with the choices it takes."""
+    model, offered = spec.settings, {}
+    refused = [] if model.takes_weights else ["weight"]
+    if model.plays_contacts is GameSettings.plays_contacts:
+        refused += "time_column", "time_format"
+    for name, field in model.model_fields.items():
+        choices = spec.blocks if name == "observe" else list(_choices(field.annotation))
+        text = field.description or ""
+        if name == "events" and not model.payoff_settings:
+            text = text.removeprefix("new payoffs, or ")
+        if name not in refused:
+            offered[name] = f"{text} ({', '.join(choices)})" if len(choices) > 1 else text
+    return offered
 
 
 def _choices(annotation: Any) -> Iterator[str]:
@@ -155,26 +164,26 @@ def _joined(separator: str, _context: Any, _option: Any, values: tuple[str, ...]
     return separator.join(values) if values else None
 
 
-def setting_options(model: type[GameSettings]) -> list[click.Parameter]:
-    """Return an option for each setting of a game's `model`.
+def setting_options(spec: GameSpec) -> list[click.Parameter]:
+    """Return an option for each of a game's settings. Those that it refuses are not shown.
 
-    The values stay text. The model converts and checks them, as it does in Python.
+    The values stay text. The game converts and checks them, as it does in Python.
     """
     options: list[click.Parameter] = []
-    for name, field in model.model_fields.items():
-        text = setting_help(field)
+    offered = offered_settings(spec)
+    for name, field in spec.settings.model_fields.items():
+        text = offered.get(name, "")
+        option = partial(click.Option, [flag(name)], hidden=name not in offered)
         text = f"{text[:1].upper()}{text[1:]}."
         if name == "observe":
             text += "  [default: what the learner needs]"
         elif field.default not in (None, (), False):
             text += f"  [default: {field.default}]"
         if field.annotation is bool:
-            options.append(click.Option([flag(name)], is_flag=True, default=None, help=text))
+            options.append(option(is_flag=True, default=None, help=text))
         elif depth := _list_depth(field.annotation):
             join = partial(_joined, ",;"[depth - 1])
-            options.append(
-                click.Option([flag(name)], metavar="LIST", multiple=True, callback=join, help=text)
-            )
+            options.append(option(metavar="LIST", multiple=True, callback=join, help=text))
         else:
-            options.append(click.Option([flag(name)], metavar="VALUE", help=text))
+            options.append(option(metavar="VALUE", help=text))
     return options

@@ -163,15 +163,24 @@ def play_pickled(sent: PickledBatch, begin: Callable[[int], None]) -> Outcome:
 
 @contextmanager
 def on_compiling(call: Callable[[], None]) -> Iterator[None]:
-    """Call back whenever Numba starts on a kernel that it doesn't have in its cache."""
+    """Call back whenever Numba starts on a kernel that it will keep for later runs.
+
+    It keeps neither a user's code, nor anything if no folder is writable.
+    """
     from numba.core import event
 
-    class Listener(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            call()
+    from conv_envs.jit.compiler import is_kept
 
-        def on_end(self, _: event.Event) -> None:
-            pass
+    class Listener(event.Listener):
+        depth = 0  # what a kernel calls is compiled within it
+
+        def on_start(self, started: Any) -> None:
+            if not self.depth and is_kept(started.data["dispatcher"]):
+                call()
+            self.depth += 1
+
+        def on_end(self, _: Any) -> None:
+            self.depth -= 1
 
     with event.install_listener("numba:compile", Listener()):
         yield

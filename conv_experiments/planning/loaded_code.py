@@ -5,7 +5,7 @@ import sys
 import zlib
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -15,10 +15,9 @@ from numba.extending import is_jitted
 
 from conv_envs.jit.constants import update_helper
 from conv_envs.jit.inspection import instructions, outside_values
+from conv_envs.origins import is_our_file, is_users
 from conv_envs.validation import InputError
-from conv_experiments.planning.user_modules import OUR_PACKAGES
 
-_OUR_FOLDERS = [Path(__file__).parents[2] / package for package in OUR_PACKAGES]
 # These depend on how a function came to be compiled, and not on what it does.
 _IDLE_INSTRUCTIONS = ("PUSH_NULL", "NOP", "EXTENDED_ARG")
 _CLOCK_SECONDS = 2  # by which a file's time and a process's may be off
@@ -129,7 +128,7 @@ class LoadedCode:
             return False
         if (file := file_of(sys.modules.get(module))) is None or module == "__main__":
             return module in self._roots or module == "__main__"
-        return is_users(module, file) or (module in self._roots and not is_ours(file))
+        return is_users(module, file) or (module in self._roots and not is_our_file(file))
 
 
 def _as_number(value: Any) -> Any:
@@ -189,16 +188,3 @@ def _not_reloaded(file: str, name: str) -> InputError:
 def file_of(module: Any) -> str | None:
     """Return a module's file, or None if it has none."""
     return vars(module).get("__file__") if issubclass(type(module), ModuleType) else None
-
-
-def is_ours(file: str) -> bool:
-    """Return whether a file is in one of our packages."""
-    return any(Path(file).is_relative_to(folder) for folder in _OUR_FOLDERS)
-
-
-@cache
-def is_users(module: str, file: str) -> bool:
-    """Return whether the module of this name and file is neither installed, Python's nor ours."""
-    is_standard = module.partition(".")[0] in sys.stdlib_module_names
-    is_installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return file.endswith(".py") and not (is_standard or is_installed or is_ours(file))

@@ -1,6 +1,6 @@
 """What a trial takes besides the game's settings and the learners' parameters."""
 
-from typing import Any, Literal
+from typing import Any
 
 from conv_envs.validation import Checked, Count, Index, Threshold
 
@@ -14,7 +14,7 @@ class Options(Checked):
     threshold: Threshold = 0.9
     start: Any = None
     play_on: bool = False
-    adoption: Literal["actions", "policy"] | None = None  # None is the game's default
+    adoption: Any = None  # one of the game's measures. None is the game's default
     target: Any = None
     burn_in: Index = 0
     record: Any = None

@@ -140,7 +140,7 @@ class Trial:
         needs = [block for learner, _ in found for block in learner.cls.for_game(spec).needs]
         implied = parameter_files.implied_settings(members)
         given = {"observe": needs} | _among({**implied, **values}, spec.settings.model_fields)
-        checked = check(spec.settings, given)
+        checked = spec.checked_settings(given)
         network, recorded = inputs.network(checked), Recorded.among(values, inputs)
         found_settings = checked.model_copy(update={"network": network.value})
         trial = cls(

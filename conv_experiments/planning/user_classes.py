@@ -11,7 +11,8 @@ from typing import Any
 import numba
 from numba.extending import is_jitted
 
-from conv_experiments.planning.loaded_code import LoadedCode, file_of, is_ours, is_users
+from conv_envs.origins import is_our_file, is_users
+from conv_experiments.planning.loaded_code import LoadedCode, file_of
 from conv_experiments.planning.user_modules import UserModule
 
 
@@ -38,7 +39,7 @@ def _files(module: str) -> bytes:
     file = file_of(sys.modules.get(module))
     if (
         not file
-        or is_ours(file)
+        or is_our_file(file)
         or module.partition(".")[0] in {"__main__", *sys.stdlib_module_names}
     ):
         return b""

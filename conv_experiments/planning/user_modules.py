@@ -21,9 +21,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
+from conv_envs.origins import OUR_PACKAGES
 from conv_envs.validation import InputError
 
-OUR_PACKAGES = {"conv_envs", "conv_agents", "conv_experiments", "baselines"}
 _folders_used: set[Path] = set()
 _search_path: list[str] = []  # the folder that we last put on sys.path
 

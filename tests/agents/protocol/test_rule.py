@@ -5,13 +5,13 @@ from types import ModuleType
 import cloudpickle
 import numpy as np
 import pytest
+from numba.core import event
 from reference.support import outcome, refused, small_lexicon_game, start
 
 from baselines.q_learning import QLearning
 from conv_agents import Learner, ValueLearner, best, check_learner, rule, train
 from conv_envs import NetworkCoordinationEnv, jit
 from conv_envs.rng import uniform
-from conv_experiments.execution.batches import on_compiling
 
 CELL = """
 import numpy as np
@@ -138,13 +138,12 @@ def test_a_rule_follows_the_global_values_that_it_reads():
 
 
 def test_a_class_that_is_sent_again_is_not_compiled_again():
-    compilations = []
     first_actions(acting("return best(self.q[i, 0], seen.mask, bits)")["Mine"])
-    with on_compiling(lambda: compilations.append(1)):
+    with event.install_recorder("numba:compile") as compilations:
         first_actions(acting("return best(self.q[i, 0], seen.mask, bits)")["Mine"])
-        assert not compilations
+        assert not compilations.buffer
         first_actions(acting("return 2")["Mine"])
-    assert compilations
+    assert compilations.buffer
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ from types import ModuleType
 import numba
 import numpy as np
 import pytest
+from numba.core import event
 from numba.extending import register_jitable
 from reference.support import refused
 
 from conv_envs.jit import compiler, per_agent
-from conv_experiments.execution.batches import on_compiling
 
 SOURCE = """
 {before}
@@ -91,11 +91,10 @@ def test_a_method_follows_the_attributes_that_autoreload_copies_from_its_new_ver
 def test_nothing_is_compiled_again_while_nothing_changes():
     names = notebook("low()", "@njit\ndef low(): return GAIN", GAIN=1000.5)
     filled(names)
-    compilations = []
-    with on_compiling(lambda: compilations.append(1)):
+    with event.install_recorder("numba:compile") as compilations:
         names["GAIN"] = float("1000.5")
         assert filled(names) == 1000.5
-    assert not compilations
+    assert not compilations.buffer
 
 
 def test_a_change_is_refused_where_the_helper_cannot_be_compiled_again():
