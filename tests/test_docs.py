@@ -62,6 +62,15 @@ def test_page(page, folder, monkeypatch):
                     convzoo(line, monkeypatch)
 
 
+@pytest.mark.slow
+def test_the_command_of_each_model(folder, monkeypatch):
+    page = (ROOT / "docs/models.md").read_text("utf-8")
+    commands = re.findall(r"\| `((?:coordination|pairwise) --[^`]*)` \|$", page, re.MULTILINE)
+    assert len(commands) > 8
+    for command in commands:
+        convzoo(f"convzoo run {command}", monkeypatch)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
