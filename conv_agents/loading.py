@@ -23,6 +23,7 @@ from conv_agents.protocol.lifecycle import begin_run
 from conv_agents.protocol.one_agent import as_learner
 from conv_agents.protocol.wrapper import LearnerWrapper
 from conv_agents.saving.encoding import decoded
+from conv_agents.saving.state import names_not_saved
 from conv_agents.saving.writing import FORMAT_VERSION, HEADER, RANDOM_NUMBERS, constructor_arguments
 from conv_agents.teacher_student import TeacherStudent
 from conv_envs.complete_network import CompleteNetwork
@@ -170,7 +171,8 @@ class _Reader:
 
     def _load(self, learner: Learner, fields: dict[str, Any]) -> None:
         is_plain = type(learner).state_dict is Learner.state_dict
-        if is_plain and (missing := declared_tables(type(learner)).keys() - fields["state"].keys()):
+        saved = declared_tables(type(learner)).keys() - names_not_saved(learner)
+        if is_plain and (missing := saved - fields["state"].keys()):
             raise InputError(f"it has no table {min(missing)!r} for {type(learner).__name__}")
         learner.load_state_dict(fields["state"])
         vars(learner).pop("policy_rng", None)

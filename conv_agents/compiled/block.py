@@ -66,7 +66,7 @@ class Block:
         looks = self._looks() if len(records.looks) else iter(())
         if len(records.policies) < units and units % 2:  # so that the last one stands last
             records = records._replace(policies=records.policies[::-1])
-        return self._measurement.add_block(*(x[:units] for x in records[:7]), looks=looks)
+        return self._measurement.add_block(looks, *(x[:units] for x in records[:7]))
 
     def _looks(self) -> Iterator[np.ndarray]:
         """A look takes its ticks only if it is used, since on arrays no other is taken."""

@@ -175,6 +175,7 @@ class Measurement:
 
     def add_block(
         self,
+        looks: Iterator[np.ndarray],
         adoption: np.ndarray,
         efficacy: np.ndarray,
         conventions: np.ndarray,
@@ -182,7 +183,6 @@ class Measurement:
         used: np.ndarray,
         shares: np.ndarray,
         reward: np.ndarray,
-        looks: Iterator[np.ndarray],
     ) -> Moments:
         """Return units that were read in compiled code. `policies` and `used` may have fewer."""
         self._looks, self._block_began = looks, self.units

@@ -1,7 +1,7 @@
 """Notes single plays, in the compiled loop and outside it: their rewards and, if asked, a log."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,9 +105,9 @@ def add_rewards(
     in_unit: np.ndarray, by_agent: np.ndarray, rewards: np.ndarray, played: np.ndarray
 ) -> None:
     """Add the rewards of a round to the totals, without a branch on who played."""
-    total, count = 0.0, 0
+    total, count = np.float64(0), 0
     for i in range(index(len(played))):
-        reward = rewards[i] if played[i] else np.float32(0)
+        reward: Any = rewards[i] if played[i] else np.float32(0)
         total, count = total + reward, count + played[i]
         if len(by_agent):
             add_to(by_agent[i], reward, played[i])

@@ -26,7 +26,7 @@ class GameSpec:
     rules: "type[Rules] | str"  # or "module:Class", so that reading the settings imports no Numba
 
     env: str | None = None  # "module:Class" of its own subclass of `GameEnv`, if it has one
-    time_unit: str = "step"
+    time_unit: str = "step"  # what its times are counted in, as messages and figures call it
     # Other words for it, by the setting and value under which a unit of time is something else.
     other_time_units: Mapping[tuple[str, Any], str] = field(default_factory=dict, kw_only=True)
     convention: str = "action"  # what agents come to agree on, as summaries call it
@@ -41,8 +41,9 @@ class GameSpec:
     # independent, and gives `efficacies`. A batch then costs no more than one large world.
     plays_unions: bool = False
 
-    default_learner: str = "q"
-    learner_defaults: Mapping[str, Any] = field(default_factory=dict)  # by parameter
+    default_learner: str = "q"  # plays unless a command or a study names another
+    # By parameter: they replace the defaults that learners declare with `unless_the_game_says`.
+    learner_defaults: Mapping[str, Any] = field(default_factory=dict)
     test_settings: Mapping[str, Any] = field(default_factory=dict)  # a tiny game, for the checks
 
     def __hash__(self) -> int:
