@@ -22,7 +22,7 @@ from conv_experiments.terminal import printable
 @click.option(
     "--server",
     metavar="URL",
-    help="Ask this OpenAI-compatible server, which is sent any key in OPENAI_API_KEY.",
+    help="Ask this OpenAI-compatible server, which is sent any key in CONVZOO_API_KEY.",
 )
 @click.option("--template", type=FILE, metavar="FILE", help="Your own prompt, as a Jinja template.")
 @click.option("--prefill", default="", metavar="TEXT", help="Begin each reply with these words.")

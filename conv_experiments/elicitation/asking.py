@@ -68,7 +68,8 @@ def elicit(
         names: the names that agents choose from.
         memory: how many of its last plays an agent is shown.
         out: the CSV file to write. The answers are kept beside it, as NAME.answers.jsonl.
-        server: the base URL of an OpenAI-compatible server. It is sent any key in OPENAI_API_KEY.
+        server: the base URL of an OpenAI-compatible server. It is sent any key in CONVZOO_API_KEY.
+            Without that, OpenAI's own server or one on this machine is sent any in OPENAI_API_KEY.
         template: the path of a Jinja template for the prompt, in place of ours.
         prefill: words with which the model's reply is made to begin, such as "I pick".
         revision: a branch, a tag or a commit of a model on the Hub.
@@ -127,7 +128,7 @@ def _checked_address(server: str) -> str:
     if not is_plain or parts.scheme not in ("http", "https") or not address.isprintable():
         raise InputError(
             "server should be an address such as http://127.0.0.1:8080/v1, without a password or "
-            "a query. A key goes in the environment variable OPENAI_API_KEY"
+            "a query. A key goes in the environment variable CONVZOO_API_KEY"
         )
     return address
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 import openai
@@ -10,10 +11,17 @@ import openai
 from conv_envs.validation import InputError
 from conv_experiments.elicitation.answers import ModelAnswer
 
-KEY_VARIABLE = "OPENAI_API_KEY"
+OWN_KEY, OPENAI_KEY = "CONVZOO_API_KEY", "OPENAI_API_KEY"
+_MAY_SEE_OPENAI_KEY = ("api.openai.com", "127.0.0.1", "::1", "localhost")
 TOP_TOKENS = 20  # the most that OpenAI, Ollama and by default vLLM give
 NOT_GIVEN = -9999  # OpenAI's log-probability for a token that is "very unlikely"
 RETRIES = 4
+
+
+def key_variable(address: str) -> str:
+    """Return the variable that holds a server's key. A key for OpenAI must reach nobody else."""
+    may_see_it = urlsplit(address).hostname in _MAY_SEE_OPENAI_KEY
+    return OPENAI_KEY if may_see_it and OWN_KEY not in os.environ else OWN_KEY
 
 
 class ServedModel:
@@ -28,9 +36,10 @@ class ServedModel:
 
     def __init__(self, model: str, address: str, names: Sequence[str], prefill: str) -> None:
         self._model, self._address, self._names, self._prefill = model, address, names, prefill
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._variable = key_variable(address)
+        self._key = os.environ.get(self._variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{KEY_VARIABLE} has a character that no key has: copy it again")
+            raise InputError(f"{self._variable} has a character that no key has: copy it again")
         self._client = openai.OpenAI(
             base_url=address,
             api_key=self._key or "none",  # the client wants one, though a local server may not
@@ -77,7 +86,9 @@ class ServedModel:
                 extra_body=continuing,
             )
         except openai.AuthenticationError:  # whose message may quote a part of the key
-            problem = f"refused the key in {KEY_VARIABLE}" if self._key else f"needs {KEY_VARIABLE}"
+            problem = (
+                f"refused the key in {self._variable}" if self._key else f"needs {self._variable}"
+            )
         except openai.APIStatusError as error:
             is_spent = "insufficient_quota" in (error.code, error.type)
             problem = "says that your quota is empty" if is_spent else f"answered: {error.message}"

@@ -19,6 +19,8 @@ PACKAGES = [
     "conv_envs",
     "conv_agents",
     "conv_experiments",
+    "conv_experiments.benchmark",
+    "conv_experiments.people",
     "conv_experiments.report",
     "conv_experiments.reproduce",
     "conv_experiments.statistics",
@@ -71,7 +73,9 @@ def public_names(env: BuildEnvironment) -> Iterator[str]:
             yield f"{point.module}.{point.attr}"
     for page in env.found_docs - {"CHANGELOG"}:
         for module, names in IMPORT.findall(env.doc2path(page).read_text("utf-8")):
-            yield from (f"{module}.{name.split()[0]}" for name in names.split(","))
+            for name in (each.split()[0] for each in names.split(",")):
+                if f"{module}.{name}" not in PACKAGES:
+                    yield f"{module}.{name}"
 
 
 def require_every_name(app: Sphinx, env: BuildEnvironment) -> None:

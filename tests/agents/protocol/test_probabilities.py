@@ -19,6 +19,7 @@ from conv_agents import (
     as_learner,
     begin_run,
     check_learner,
+    load_learner,
     rule,
     train,
 )
@@ -221,7 +222,9 @@ class PlainUrn(Urn):
 
 
 @pytest.mark.slow
-def test_a_rule_alone_reaches_the_compiled_loop_and_plays_as_plain_python(monkeypatch, caplog):
+def test_a_rule_alone_reaches_the_compiled_loop_and_plays_as_plain_python(
+    monkeypatch, caplog, tmp_path
+):
     monkeypatch.setitem(program.PATIENCE, "user's", 0)
     caplog.set_level("INFO", "conv_agents")
     env = PairwiseGameEnv(n_agents=20, mean_degree=4, n_actions=3, schedule="sequential")
@@ -233,6 +236,8 @@ def test_a_rule_alone_reaches_the_compiled_loop_and_plays_as_plain_python(monkey
     assert compiled.balls.sum() > 600
     assert (compiled.balls == plain.balls).all()
     assert "_drawn_from" not in compiled.state_dict()
+    compiled.save(tmp_path / "urn.npz")
+    assert (load_learner(tmp_path / "urn.npz", env, Urn).balls == compiled.balls).all()
     assert check_learner(Urn)
 
     compiled.balls[:, 0] = -1
