@@ -95,7 +95,7 @@ def fit(
 
     with Progress().showing(status):
         results = report.fit_and_rerun(learner, kind, plays, to_fit, given, options, done)
-    for table in report.scores_table(results), report.values_table(results.score):
+    for table in report.scores_table(results), report.values_table(results):
         print_table(table.headings, [list(row.values()) for row in table.rows], table.caption)
     click.echo(printable(str(report.write_fit_report(results, out))))
 

@@ -37,7 +37,7 @@ class ChoiceReplay:
 
     def __init__(self, plays: RecordedPlays) -> None:
         self.env = game_for(plays, _most_names_met(plays))
-        n_actions, steps = self.env.settings.n_actions, plays.steps_by_play
+        n_actions, steps = self.env.core.n_actions, plays.steps_by_play
         size = len(steps) * plays.n_people * (2 * n_actions + 32)
         require_memory(size, f"replaying {len(steps):,} plays of {plays.n_people:,} people")
         views, last_said = Views(plays, n_actions), np.full(plays.n_people, SILENCE)

@@ -39,6 +39,7 @@ class FitReport(NamedTuple):
     """What a fit and its reruns found."""
 
     name: str  # the learner's
+    defaults: dict[str, Any]  # of its parameters
     score: ChoiceScore
     labels: dict[str, str]  # what each group is called here
     curves: pl.DataFrame
@@ -73,7 +74,9 @@ def fit_and_rerun(
         for measure in _MEASURES
         for source, runs in answers.items()
     ]
-    return FitReport(name, score, labels, pl.concat(frames), options.runs)
+    return FitReport(
+        name, kind.defaults("pairwise"), score, labels, pl.concat(frames), options.runs
+    )
 
 
 def write_fit_report(report: FitReport, folder: Path) -> Path:
@@ -85,7 +88,7 @@ def write_fit_report(report: FitReport, folder: Path) -> Path:
         write_csv(by_group, draft / "scores.csv")
         write_csv(pl.DataFrame(estimates, columns, orient="row"), draft / "estimates.csv")
         write_csv(report.curves, draft / "curves.csv")
-        tables = [scores_table(report), values_table(report.score), _groups_table(by_group)]
+        tables = [scores_table(report), values_table(report), _groups_table(by_group)]
         sections = [
             Section("Single choices", _score_notes(report.score), tables),
             Section("Whole groups", _rerun_notes(report), pictures=_figures(report, draft)),
@@ -115,13 +118,18 @@ def scores_table(report: FitReport) -> ReportTable:
     return ReportTable(caption, rows, note)
 
 
-def values_table(score: ChoiceScore) -> ReportTable:
-    """List the fitted values, and then those that were given."""
+def values_table(report: FitReport) -> ReportTable:
+    """List the fitted values, and then the others."""
+    score = report.score
     values = {name: _signed(each) for name, each in score.estimates.items() if name != "log_loss"}
-    values |= {x: f"{as_text(y)} (given)" for x, y in score.parameters.items() if x not in values}
+    for origin, others in ("given", score.parameters), ("default", report.defaults):
+        values |= {x: f"{as_text(y)} ({origin})" for x, y in others.items() if x not in values}
     rows = [{"Parameter": name, "Value": value} for name, value in values.items()]
-    note = "The intervals come from the fits that each leave groups out (the jackknife)."
-    return ReportTable("Values fitted on all groups", rows, note)
+    note = (
+        "The intervals come from the fits that leave groups out (the jackknife). A given or "
+        "default value is not held out: if it was chosen on these groups, the score flatters it."
+    )
+    return ReportTable("Parameters, as fitted on all groups", rows, note)
 
 
 def _signed(estimate: Estimate) -> str:
@@ -214,7 +222,7 @@ def _score_notes(score: ChoiceScore) -> list[str]:
         f"{counted(score.n_choices, 'choice')} in {counted(n_groups, 'group')}. The log-loss is "
         f"the mean of -ln P. {how}",
         "Every model may also lapse into any name that the person knows, or invent a new one, at "
-        "fitted rates. First answers and committed agents' answers are not scored.",
+        "fitted rates. Committed agents are not scored, nor is anybody who knows no name yet.",
     ]
 
 

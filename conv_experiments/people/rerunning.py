@@ -72,12 +72,12 @@ def rerun_answers(
 ) -> Iterator[np.ndarray]:
     """Yield each run's counterpart of `plays.said`."""
     env = game_for(plays, min(max(map(len, plays.names)), 2 * len(plays.steps_by_play)))
-    is_free, inventions = _is_free(plays), _inventions(plays, env.settings.n_actions)
+    is_free, inventions = _is_free(plays), _inventions(plays, env.core.n_actions)
     steps = plays.steps_by_meeting
     for run in range(options.runs):
         rng, said = np.random.default_rng([options.seed, run]), plays.said.copy()
         learner = new_learner(kind, env, parameters, seed=int(rng.integers(2**31)))
-        views, units = Views(plays, env.settings.n_actions), 0
+        views, units = Views(plays, env.core.n_actions), 0
         seen = views.observe(steps[0])
         for rows, coming in zip(steps, [*steps[1:], steps[0][:0]], strict=True):
             while units + 1 <= plays.play[rows].mean():  # a unit of time is a play for each

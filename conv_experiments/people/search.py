@@ -50,12 +50,14 @@ class Search:
         self.best = self._try(start.astype(float), ~whole)
         if cheap.all():
             return
-        draws = np.random.default_rng(0).uniform(*self._likely, (STARTS - 1, len(start)))
+        draws = np.random.default_rng(0).uniform(
+            likely[:, 0], likely[:, 1], (STARTS - 1, len(start))
+        )
         for drawn in np.where(whole, draws.round(), draws):
             self._keep_if_better(self._try(np.where(cheap, start, drawn), ~whole))
         for _ in range(STARTS):
             before = self.best
-            for place in np.flatnonzero(~cheap):
+            for place in np.flatnonzero(~cheap).tolist():
                 scan = [self._try(values, cheap) for values in self._along(place)]
                 if self._keep_if_better(min(scan, key=lambda each: each.losses.sum())):
                     self.best = self._try(self.best.values, ~whole)

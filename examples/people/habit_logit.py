@@ -1,6 +1,7 @@
 """A rule for people in name games, as an example of a learner that states its probabilities.
 
 It was devised on the 21 groups of docs/guides/people.md, and its defaults were fitted to them.
+From this folder: convzoo fit FILE --learner habit_logit:HabitLogit --out fit
 """
 
 from math import log, log1p

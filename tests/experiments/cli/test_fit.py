@@ -34,7 +34,7 @@ def test_no_participant_or_answer_is_copied(convzoo, here, drawn, group):
     written = "".join(path.read_text("utf-8") for path in (here / "out").iterdir())
     assert not any(text in written for text in ("worker", "secret", "example.org"))
     assert drawn["matched"][0].title == ("pilot" if group == "pilot" else "group 1")
-    assert "not held out" in written
+    assert "Log-loss, not held out" in written and "1 (default)" in written
 
 
 def test_a_report_replaces_only_its_own_kind(convzoo, here, drawn):
