@@ -1,4 +1,4 @@
-"""Test hand-written policies on the benchmark's held-out runs, as landmarks for pretrained ones.
+"""Test fixed rules on the benchmark's held-out runs, as landmarks for pretrained policies.
 
 python benchmarks/task_rules.py results/benchmark
 """
