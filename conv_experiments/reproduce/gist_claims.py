@@ -85,7 +85,7 @@ def _stated_times(table: list[Sample]) -> Iterator[Claim]:
 
 
 def _patterns_of_table_1(table: list[Sample]) -> Iterator[Claim]:
-    """The paper's table shows these, and its text does not state them."""
+    """Yield the claims that the paper's table shows, and its text does not state."""
     yield Claim(
         "In Table 1, multiple-Q beats Q and collective learning in multilateral games",
         "speed-up above 1",

@@ -51,7 +51,7 @@ def _cases(
     comparisons: Iterable[tuple[str, ...]],
     networks: Iterable[str] = NETWORKS,
 ) -> dict[str, Finding]:
-    """A case for each network and each comparison, which names one method or two."""
+    """Judge each comparison, which names one method or two, on each network."""
     return {
         f"{' against '.join(methods)}, {network}": judge(
             *(find(samples, label=method, network=network) for method in methods)
@@ -61,7 +61,10 @@ def _cases(
 
 
 def _gain_of_about(gain: float) -> tuple[str, Criterion]:
-    """From half of the gain to twice it, whether it is meant as more speed or as less time."""
+    """Return the test for a gain of about this size, in words and as a criterion.
+
+    It allows from half of the gain to twice it, whether that means more speed or less time.
+    """
     least, most = round(1 + gain / 2, 2), round(1 / (1 - 2 * gain), 2)
     return f"speed-up between {least} and {most}", partial(faster, least=least, most=most)
 
@@ -123,7 +126,7 @@ def _against_spreading(table: list[Sample]) -> Iterator[Claim]:
 
 @criterion
 def _fully_specific(sample: Sample) -> Finding:
-    """A learner's lexicon has one word for each concept, so no run of it could refute this."""
+    """Judge whether equation 1 gives 1, as it must for a learner with one word a concept."""
     values = measures.equation_1(sample)
     perfect = int((values == 1).sum())
     evidence = f"equation 1 gives 1 in {perfect} of {len(values)} converged runs"
@@ -185,7 +188,10 @@ def _efficacy(table: list[Sample]) -> Iterator[Claim]:
 
 @criterion
 def _grows_less(small: Sample, large: Sample, ta_small: Sample, ta_large: Sample) -> Finding:
-    """In episodes added, as the paper words it. The evidence also gives the growth as a ratio."""
+    """Judge whether a larger lexicon adds fewer episodes for a method than for TA.
+
+    The paper speaks of episodes added. The evidence also gives the growth as a ratio.
+    """
     gap = statistics.median_difference(
         measures.added_episodes(ta_small, ta_large), measures.added_episodes(small, large)
     )
@@ -219,7 +225,10 @@ def _scaling(samples: list[Sample]) -> Iterator[Claim]:
 
 @criterion
 def _faster_if_binding(more: Sample, fewer: Sample, **bounds: float) -> Finding:
-    """Unless the smaller budget runs out in most runs, the medians come from the very same runs."""
+    """Judge the speed-up from a larger budget, if the smaller one runs out in most runs.
+
+    Otherwise both medians come from the very same runs.
+    """
     finding, changed = faster(more, fewer, **bounds), measures.changed_runs(more, fewer)
     if 2 * changed > min(len(more.runs), len(fewer.runs)):
         return finding

@@ -139,7 +139,7 @@ def _has_store(folder: Path) -> bool:
 
 
 def _parts(paper: str, samples: Parts) -> Parts:
-    """Results of another kind may have been saved into a part, and say nothing about the paper."""
+    """Return each part's cells, without results of another kind that were saved into it."""
 
     def is_usual(kind: Kind) -> bool:
         if paper == "classics":  # most of them are played to consensus, and some to a target

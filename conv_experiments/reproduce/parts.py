@@ -82,5 +82,5 @@ def studies(
 
 
 def _file(paper: str, part: str) -> Path:
-    """The classics are many, and bring a network, so they have a folder."""
+    """Return the path of a part's study file. The classics have a folder of their own."""
     return SHIPPED / (f"{paper}/{part}.toml" if paper == "classics" else f"{paper}-{part}.toml")
