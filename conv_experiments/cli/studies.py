@@ -30,7 +30,7 @@ task = click.option(
     "learners",
     metavar="NAME",
     multiple=True,
-    help="Add this learner, such as my_module:Mine, to the study's. May be repeated.",
+    help="Add this learner, such as my_module:Mine, wherever it can play. May be repeated.",
 )
 @task
 @runs
@@ -50,7 +50,7 @@ def sweep(
     """Run a study file, or a shipped study such as benchmark.
 
     Runs are saved as they finish, and the same command plays only those that are missing. A task
-    is the label of a variant.
+    is the label of a variant, and --task leaves the folder's other cells as they are.
     """
     from conv_experiments.cli.cell_table import print_cells
     from conv_experiments.planning.study import Study
@@ -158,7 +158,7 @@ def reproduce(
 ) -> None:
     """Run a paper's experiments, and set its figures beside ours.
 
-    The classics are the voter model, the naming game and others in which two agents meet.
+    The classics are models with known answers, such as the voter, Ising and naming models.
     """
     from conv_experiments.cli.tables import print_table
     from conv_experiments.reproduce import studies, verdict_table, write_reproduction

@@ -46,6 +46,9 @@ def sweep(
 ) -> "pl.DataFrame":
     """Play the runs of a study that a folder lacks, and store them there.
 
+    You can stop it at any time. That loses each worker's current run, and up to about a quarter of
+    a second of its finished ones. Local workers end with the process that started them.
+
     Args:
         study: a `Study`, the path of a study file, or the name of one that ships with us.
         out: the folder of results, which is made if need be.

@@ -20,7 +20,8 @@ SUFFIXES = (".csv", *FORMATS)
 def export_agents(result: Result, path: str | os.PathLike[str]) -> None:
     """Write `result.agents()` as CSV, or with `result.network` as GEXF or GraphML, by suffix.
 
-    A file that is already there is replaced only once the new one is whole.
+    A file that is already there is replaced only once the new one is whole, and never if the
+    network came from it.
 
     Args:
         result: a run that has kept its agents.

@@ -93,7 +93,8 @@ class Study:
         runs: how many runs each cell gets.
         seed: the seed from which those of the runs follow.
         settings: the values that all cells share.
-        grid: a list of values for each name. Every combination of them is played.
+        grid: a list, tuple, range or array of values for each name, but no generator. Every
+            combination of them is played.
         variants: further sets of values. Each has a `label`, and may have its own `game`, `runs`
             and `grid`.
     """

@@ -72,7 +72,7 @@ class Results:
     folder: Path
     cells: list[Cell]  # the study's in its order, then added ones, then those not current
     axes: list[str]  # the settings that the current cells vary over, the study's grid first
-    runs: "pl.DataFrame"  # a current cell's finished runs: RUN_COLUMNS, other values, settings
+    runs: "pl.DataFrame"  # a row for each finished run of a current cell, with its settings
     failures: "pl.DataFrame"  # cell, run, error and traceback of the runs that raised or were lost
     earlier_runs: "pl.DataFrame"  # like `runs`, for the cells that are not current
     damage: list[str]  # sentences on what is wrong with the file, if anything
@@ -98,7 +98,9 @@ class Results:
     def series(self, settings: Iterable[str] | None = None) -> "pl.DataFrame":
         """Return the stored histories of `runs`, with a row for each run and stored `time`.
 
-        The columns are `cell`, `label`, `run`, `seed`, `time`, each series and the settings.
+        The columns are `cell`, `label`, `run`, `seed`, `time`, each series and the settings. The
+        series are `adoption`, `efficacy`, `specificity` if the game has it, the shares, the
+        recorded quantities, and `logged.NAME` for each figure that the learner logs.
 
         Args:
             settings: the names of those to include, such as `axes`, if not all. Fewer save memory.
@@ -119,7 +121,9 @@ class Results:
 def load(folder: str | PathLike[str]) -> Results:
     """Read the results in a folder. A sweep may be running there.
 
-    If the file is damaged, this warns, and returns the runs that are not.
+    If the file is damaged, this warns, and returns the runs that are not. The folder may be
+    read-only: a store that is damaged, half-written or of an older format is read from a copy in
+    the system's temporary folder.
 
     Args:
         folder: the folder that holds the store.

@@ -27,14 +27,21 @@ def save_results(
     """Add results from `train`, `evaluate` or a `Recorder` to a folder.
 
     Runs of one label and the same settings add up over calls, and a run that is saved twice counts
-    once.
+    once. A run without a seed is taken for a saved one if all its measurements are the same.
+
+    If a saved seed gives another result, this warns and begins a new cell, and the old runs move to
+    `earlier_runs`. Results of `evaluate` or of a resumed learner never do that without `seeds`,
+    since many policies are played with one seed.
+
+    Recordings of different lengths share a cell, and each is censored at its own `limit`. The cell
+    takes the limit of its shortest censored run, or of its longest run if none is censored.
 
     Args:
         folder: the folder of results, which is made if need be.
         label: names these runs in reports.
         results: runs that share their game's settings, which they know themselves.
         settings: adds your own, such as a learning rate. `learner` is the label unless it is among
-            them.
+            them. A value that contradicts the results is an error.
         seeds: one for each result, in place of its own.
 
     Returns:

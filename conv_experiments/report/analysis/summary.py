@@ -41,7 +41,9 @@ def summarise(results: Source) -> pl.DataFrame:
     """Compute the statistics of each current cell.
 
     Each estimate has a 95% interval in the columns NAME_low and NAME_high. What the runs cannot
-    tell, such as a median past the limit, is null.
+    tell, such as a median past the limit, is null. `planned`, `runs` and `converged` count runs,
+    and `seconds` is the time spent playing them. Like `time`, `takeover` has a median, a restricted
+    mean and a converged mean. A recorded quantity whose name is taken is `recorded.NAME`.
 
     Args:
         results: a folder of results, or what `load` read from one.

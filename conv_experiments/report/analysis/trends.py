@@ -39,8 +39,8 @@ def tipping_point(results: Source) -> pl.DataFrame:
     """Estimate the committed share at which half of the runs are taken over.
 
     There is a row for each series of cells that differ only in `committed_share`. Runs count if
-    another convention stood when the committed agents began. What the runs cannot tell is null, and
-    `remark` says why.
+    another convention stood when the committed agents began, and `left_out` counts the others. What
+    the runs cannot tell is null, and `remark` says why.
 
     Args:
         results: a folder of results, or what `load` read from one.
@@ -56,6 +56,7 @@ def scaling_exponent(results: Source) -> pl.DataFrame:
 
     There is a row for each series of cells that differ only in size, and perhaps in their limit.
     What the runs cannot tell, as when a median lies past the limit, is null, and `remark` says why.
+    `left_out` counts the runs that agreed at the start.
 
     Args:
         results: a folder of results, or what `load` read from one.

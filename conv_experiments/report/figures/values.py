@@ -79,7 +79,8 @@ def plot_value(
 ) -> Figure:
     """Draw a stored value against a study's axes: as curves for one, and as a heat map for two.
 
-    Any further axes give more lines or panels. A time is drawn as its censored median.
+    Any further axes give more lines or panels. Settings that only change together count as one
+    axis. A time is drawn as its censored median.
 
     Args:
         results: a folder of results, or what `load` read from one.

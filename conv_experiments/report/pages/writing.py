@@ -67,6 +67,17 @@ def write_report(
 
     The study may be unfinished. If a file can't be written, the previous report stays whole.
 
+    A figure's file is named after the game, any special kind of run (such as `evaluated`, `to-95`
+    or `until-action-1`), and one of these:
+
+    - `adoption`, `efficacy`, `converged`, `shares`, `recorded` and `logs`, which go over time.
+    - `time-by-SETTING`, for each numeric axis, or else the other axes, or else the learners.
+    - `takeover-by-SETTING` and `won-by-SETTING`, with committed agents.
+    - `local-by-SETTING`, along `rewire`, `mean_degree` or `mixing`, or if runs without committed
+      agents stalled.
+    - `adoption-by-turnover`, and `network-by-SETTING` if the network could change.
+    - `tipping-point`, `scaling`, `ranks` and `value-NAME`.
+
     Args:
         folder: holds the results, and gets the report.
         value: a column of the runs, or several, to draw first on the page as `plot_value` does.
