@@ -17,7 +17,13 @@ from conv_envs.validation import Count, Share
 class DQN(NeuralLearner):
     """Deep Q-learning, with a small neural network for each agent.
 
-    Each agent has its own replay buffer, and counts time in its own plays.
+    Each agent has its own replay buffer, and counts time in its own plays. The buffer is small,
+    since old plays tell of neighbours that have since changed. `gamma` is 0, since an action has
+    little effect on later rewards. The last layer starts at zero, so no action is favoured.
+
+    Under `shared`, an update follows the mean loss of the agents whose update is due. Otherwise a
+    newcomer gets new weights. Under `messages`, committed agents and those of another learner send
+    zeros. The game and the stored plays stay on the CPU, whatever the `device`.
     """
 
     same_for_all = (

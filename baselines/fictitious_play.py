@@ -1,4 +1,4 @@
-"""Fictitious play (Brown, 1951), from memory of the paper."""
+"""Fictitious play (Brown, 1951)."""
 
 import numpy as np
 

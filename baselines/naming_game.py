@@ -35,6 +35,9 @@ class NamingGame(TypedLearner):
     The two act at once, so each agent draws beforehand the `word` that it would say, and the
     partner repeats it if it has it. An outsider, which is committed or another learner's, announces
     nothing: it is answered as if it said what it said last time, and is heard afterwards.
+
+    Its findings are the most words in all inventories together, `peak_words`, and the most
+    different ones, `peak_distinct_words`, at the end of any unit of time.
     """
 
     needs = ("partner",)

@@ -33,7 +33,7 @@ class NeuralLearner(TypedLearner):
     same_for_all: ClassVar[tuple[str, ...]] = ("learning_rate", "hidden_size", "hidden_layers")
     _extra_outputs = 0
 
-    learning_rate: Annotated[Coefficient, "Adam's learning rate"] = 0.005
+    learning_rate: Annotated[Coefficient, "Adam's learning rate; 0 leaves it untrained"] = 0.005
     hidden_size: Annotated[Count, "units in each hidden layer"] = 32
     hidden_layers: Annotated[Index, Field(le=100), "tanh layers; 0 is a linear model"] = 1
     shared: Annotated[bool, "one network for all agents"] = False

@@ -19,6 +19,8 @@ class PPO(NeuralLearner):
     """Proximal policy optimisation, with a small neural network for each agent.
 
     An agent updates whenever it has made `num_steps` plays. The last output is the critic's.
+    The entropy bonus keeps an agent from settling on the noise of its few plays. `shared`,
+    `messages` and `device` work as in `DQN`.
     """
 
     _extra_outputs = 1

@@ -1,4 +1,4 @@
-"""WoLF policy hill climbing (Bowling and Veloso, 2002), from memory of the paper."""
+"""WoLF policy hill climbing (Bowling and Veloso, 2002)."""
 
 from typing import Annotated
 

@@ -47,7 +47,11 @@ class Consensus(TypedLearner):
     `spread` is the mean of a confidence's exponent, and `period` the passes through the concepts
     between draws. Rewards count only with `patience`: an agent proposes other words after that many
     plays in a period's second half paid more than `tolerance` (None: four deviations of the noise,
-    as it estimates them) below `aspiration` (None: its best reward so far).
+    as it estimates them) below `aspiration` (None: its best reward so far). The lexicon game sets
+    those to None and 1. Elsewhere, a better payoff is sought only once some agent has earned it.
+
+    With fewer words than concepts, an agent uses every word, and repeats as few as it must. Some
+    plays then fail unless `homonyms` is on, since the mask bars a shared word.
     """
 
     needs = ("values",)

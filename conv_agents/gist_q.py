@@ -23,6 +23,9 @@ class GistQ(ValueLearner):
     There is one model (b, c) for each concept s. `c[i, s, j, k]` is the effect of action k's share
     on action j's value. It stays 0 where k is j, which leaves entry j of the gist out. `q` holds
     the values under the gist that was last seen for each concept.
+
+    A negative c means that an action seems worse the more neighbours play another. The finding
+    `negative_c` is the share of agents whose c sums below zero, among those that have learned any.
     """
 
     needs = ("gist",)

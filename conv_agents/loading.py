@@ -44,7 +44,7 @@ def load_learner(
 
     Args:
         path: the file.
-        env: a game like the one that it was built for.
+        env: the same game with the same sizes, and with any node attributes that it reads.
         classes: your own learner, agent or wrapper class, or several. The file names its classes,
             but none is imported on its word, unless it is installed as a learner.
 

@@ -66,7 +66,7 @@ class TeacherStudent(LearnerWrapper):
     """Advice around any learner that has values: an unsure agent plays what its teachers say.
 
     Give it the `learner` first, and then the same `env`. This is algorithms 2 and 3 of the lexicon
-    paper.
+    paper. The arrays `asks_left` and `gives_left` hold what is left of the budgets.
     """
 
     _branch = 1

@@ -24,11 +24,17 @@ def check_learner(
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     skip: Collection[str] = (),
 ) -> list[tuple[str, str]]:
-    """Try a learner in tiny games. Raises ContractError, or returns the (game, check)s passed.
+    """Try a learner in tiny games, and raise a `ContractError` that lists what to mend.
 
-    `learner` is a `Learner` or `Agent` class, or a function that builds an unseeded learner for an
-    environment; `parameters` are its keywords. `settings` changes the tiny games, by game:
-    `{"coordination": {"n_actions": 2}}`. `skip` names checks to leave out.
+    Args:
+        learner: a `Learner` or `Agent` class, or a function that builds an unseeded learner, such
+            as `lambda env: TeacherStudent(MultipleQ(env), env)`.
+        parameters: the learner's keywords.
+        settings: changes to the tiny games, such as `{"coordination": {"n_actions": 2}}`.
+        skip: checks that your method breaks on purpose.
+
+    Returns:
+        Each (game, check) that it passed.
     """
     for check in {*skip} - CHECKS.keys():
         raise unknown("check", check, CHECKS)

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class CrossPlay:
-    """Efficacy within each population, on the diagonal, and in an even mix of each two."""
+    """Efficacy within each population, on the diagonal, and in an even mix of each two.
+
+    `table["a", "b"]` is the mean of one pair over the seeds.
+    """
 
     names: tuple[str, ...]
     seeds: tuple[int, ...]
@@ -91,6 +94,8 @@ def cross_play(
     limit: int = 40,
 ) -> CrossPlay:
     """Play each population alone, and each two with half of the agents each, dealt at random.
+
+    If they publish different kinds of table, such as Q and R, none of them publishes.
 
     Args:
         env: the game.

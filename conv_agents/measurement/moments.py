@@ -16,8 +16,9 @@ class Moment(NamedTuple):
         time: as in `Result.history.time`.
         adoption: the share of the measured agents that hold `convention`.
         efficacy: that of this unit.
-        lexicons: what adoption is measured on, with a row for each agent, in the game's numbering.
-        convention: the commonest of those rows.
+        lexicons: what adoption is measured on, as (agents, concepts) in the game's numbering, with
+            -1 for none. For a learner with `meanings()`, it is those.
+        convention: the commonest of those rows among the measured agents.
         shares: the share of each action among the measured agents, if the run keeps shares.
         reward: the mean reward of a play in this unit, or NaN if nobody played.
     """

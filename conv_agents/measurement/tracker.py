@@ -24,7 +24,7 @@ class Tracker:
     reads_choices = True  # whether moments have to carry each agent's choice
 
     def begin(self, measurement: Measurement) -> None:
-        """Begin a run, before any round is played. An override calls this first."""
+        """Begin a run, before any play. An override calls this, and then clears its own state."""
         self.measurement = measurement
 
     def update(self, moment: Moment) -> None:
@@ -38,7 +38,9 @@ class Tracker:
     def units_to_play(self) -> int:
         """Return how many units may be played before its next update. 0 ends the run.
 
-        With 1, the game and the learner are just as the moment shows them. More is faster.
+        With 1, the game and the learner are just as the moment shows them. More is faster:
+        `update` still sees every unit, but afterwards, when the game may have moved on. A run that
+        is ended without a convention is censored at that time.
         """
         return 1
 
@@ -47,7 +49,7 @@ class Tracker:
         return None
 
     def result(self) -> dict[str, Any]:
-        """Return its answers by name, for `Result.tracked`."""
+        """Return its answers by name, for `Result.tracked`. A taken name becomes "name 2"."""
         return {}
 
 

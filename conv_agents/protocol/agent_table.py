@@ -20,9 +20,10 @@ class AgentTable:
     `q = AgentTable("n_concepts", "n_actions")` in a learner's class gives it `self.q`.
 
     Args:
-        axes: those after the agent's. Each is a size, or the name of an attribute that holds one.
+        axes: those after the agent's. Each is a size, or the name of an attribute or parameter.
         begin: what rows hold at first: a number, or a function of the learner and of the shape to
-            fill.
+            fill, such as `lambda self, shape: self.rng.random(shape)`. There, a parameter with a
+            value for each agent broadcasts over the rows.
         dtype: the type of the entries.
     """
 

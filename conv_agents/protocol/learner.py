@@ -60,15 +60,24 @@ class Learner(ABC):
         env: the game to play, wrapped or not.
         seed: for the learner's own draws. Without one, it takes the one given to `train`.
         agents: restricts the learner to those agent numbers, for use in a `Mixed` population.
+
+    Attributes:
+        shape: (n_agents, n_concepts, n_actions), each of which is an attribute too.
+        game: the game's name.
+        network: the run's, with `degree` and `neighbours_of(i)`. If you keep a neural network under
+            this name, it is left there, and the graph is only the argument of `reset`.
+        payoffs: the initiator's, as [my action, yours]. The partner's are `partner_payoffs`.
+        labels: translates words under private labels.
+        run_context: what the run lends the learner.
     """
 
     needs: ClassVar[tuple[str, ...]] = ()  # the observation blocks that it reads
     publishes: ClassVar[str | None] = None  # the kind of table that `table()` gives: "Q", "R", ...
     games: ClassVar[tuple[str, ...] | None] = None  # the names of those it suits, if not all
-    obeys_masks: ClassVar[bool] = True
-    passes_messages: ClassVar[bool] = False  # besides published tables: advice, offers, ...
+    obeys_masks: ClassVar[bool] = True  # it never chooses an action that the mask bars
+    passes_messages: ClassVar[bool] = False  # its agents send more than published tables
     passes_words: ClassVar[bool] = False  # those messages name actions
-    heeds_weights: ClassVar[bool] = False  # they travel only in meetings, or by the edges' weights
+    heeds_weights: ClassVar[bool] = False  # its messages go only in meetings, or by edges' weights
     shares_a_policy: ClassVar[bool] = False  # all its agents play one policy
     same_for_all: ClassVar[tuple[str, ...]] = ()  # parameters that can't differ, besides a base's
 
@@ -176,13 +185,19 @@ class Learner(ABC):
             self._last_played = np.full(self.shape[:2], NO_CONVENTION, np.int32)
 
     def resumed(self, network: Network) -> None:
-        """Begin a run on `network`, and keep what was learned. An override calls this first."""
+        """Begin a run on `network` in place of `reset`, keep what was learned, and call `rewired`.
+
+        An override calls this first, and clears what belongs to one run, such as half a rollout.
+        """
         by_agent.read_nodes(self, network)
         self.rewired(network)
 
     @refuses_a_start("it has no start_from()")  # noqa: B027
     def start_from(self, choices: np.ndarray) -> None:
-        """Make `choices`, (agents, concepts), the policy. `train` calls this for `start=`."""
+        """Make `choices`, (agents, concepts), the policy. It follows `reset` under `start=`.
+
+        A learner is refused if its policy after the first `act` doesn't depend on the start.
+        """
 
     @abstract_unless_drawn
     def act(self, observation: Observation) -> np.ndarray:
@@ -221,11 +236,18 @@ class Learner(ABC):
         That is (agents, concepts), with -1 where an agent holds no convention. Written as
         `policy(self, observation)`, it is asked once for each concept, and returns (agents,).
         Unless it is overridden, it gives what each agent last played.
+
+        Whatever `policy(observation)` changes is put back: attributes, arrays and tensors, also in
+        torch modules, your own objects, and lists and dicts of up to 100 entries or one for each
+        agent. That stops once 32 calls in a row have changed nothing.
         """
         return self._last_played.copy()
 
     def table(self) -> np.ndarray:
-        """Return the table that it publishes: (agents, concepts, actions)."""
+        """Return the table that neighbours see after each round: (agents, concepts, actions).
+
+        With one concept, (agents, actions) will do, as in `action_values`. A NaN is an error.
+        """
         raise InputError(f"{type(self).__name__} publishes {self.publishes}, so it needs table()")
 
     def action_values(self) -> np.ndarray | None:
@@ -233,7 +255,7 @@ class Learner(ABC):
         return None
 
     def meanings(self) -> np.ndarray | None:
-        """Return each word's concept, (agents, words), if lexicons map that way."""
+        """Return each word's concept, (agents, words), to be measured in place of `policy()`."""
         return None
 
     def rewiring(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]] | None:
@@ -241,7 +263,10 @@ class Learner(ABC):
         return None
 
     def rewired(self, network: Network) -> None:
-        """Follow a change of the network. An override calls this first."""
+        """Follow a change of the network. An override calls this first.
+
+        It follows `rewiring`. Under `relink` it comes before `learn`, which sees the new edges.
+        """
         if isinstance(vars(self).get("network"), Network | None):  # and not a neural one
             self.network = network
 
@@ -268,7 +293,11 @@ class Learner(ABC):
 
     @rule_logs.also_in_rules
     def log(self, **figures: Any) -> None:
-        """Note numbers, such as `loss=loss`. `history.logs` has their mean in each unit of time."""
+        """Note numbers, such as `loss=loss`. `history.logs` has their mean in each unit of time.
+
+        A tensor of one number will do. In a mix, a name that two kinds of learner use is kept
+        apart, as in `Linear.loss`.
+        """
         if self.run_context.logbook is not None:
             self.run_context.logbook.add(type(self).__name__, figures)
 
@@ -289,7 +318,10 @@ class Learner(ABC):
         restore(self, state)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the learner to an `.npz` file at `path`, which `load_learner` reads."""
+        """Write the learner to an `.npz` file at `path`, which `load_learner` reads.
+
+        A file that is there is replaced only once the new one is complete.
+        """
         write_learner(self, path)
 
     @cached_property
@@ -308,7 +340,7 @@ class Learner(ABC):
     _parameters_by_agent: tuple[str, ...] = ()
 
     # Made by `reseed`.
-    rng: np.random.Generator
+    rng: np.random.Generator  # for `reset`, `act` and `learn`
     stream: Stream
     policy_stream: Stream
     seed_in_use: int | None

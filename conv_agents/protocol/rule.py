@@ -50,8 +50,10 @@ def rule(
         method: the method, if the decorator is used without arguments.
         in_order: keep it on one thread, in the order of the agents' numbers. It may then read and
             write any row.
-        before: `before(self)` runs in Python ahead of each compiled call, and may grow arrays. It
-            can return how many plays they now have room for: `n_agents + 1`, or more.
+        before: `before(self)` runs in Python ahead of each compiled call, and may grow arrays. Each
+            agent then plays about once in a call, unless it returns how many plays they now have
+            room for: `n_agents + 1`, or more. A rule takes on the `in_order` and `before` of any
+            rule that it calls.
         draws: False for a policy that never uses its `bits`, and so takes none from the stream.
 
     Returns:

@@ -91,10 +91,11 @@ class LearnerWrapper(Composite):
 
     With nothing overridden it plays the same run. It may have parameters and `AgentTable`s of its
     own, and its `rng` is independent of the inner learner's. A method or an attribute that it
-    lacks is looked up in `self.learner`.
+    lacks is looked up in `self.learner`, and a parameter of that learner is set there. It needs and
+    publishes what that learner does, and resets it, unless it is frozen or the run is resumed.
 
     Args:
-        learner: the learner inside.
+        learner: the learner inside, which is given the `env` and any `agents`.
         seed: for the wrapper's own draws; by default that of `learner`.
     """
 

@@ -33,14 +33,16 @@ def share_name(action: int) -> str:
 class History:
     """Holds the series of a run, with an entry for each unit of time that was played."""
 
-    time: np.ndarray
-    adoption: np.ndarray
-    efficacy: np.ndarray
+    time: np.ndarray  # from 0 where one round's actions are measured, and otherwise from 1
+    adoption: np.ndarray  # the share of the measured agents that make the commonest choice
+    efficacy: np.ndarray  # how well those who played together matched
     specificity: np.ndarray | None  # None in a game without that metric
     logs: dict[str, np.ndarray] = field(default_factory=dict)  # see Learner.log; NaN for nothing
     shares: np.ndarray | None = None  # (time, actions), if the run keeps shares
     recorded: dict[str, np.ndarray] = field(default_factory=dict)  # see `train`'s `record`
-    reward: np.ndarray | None = None  # the mean of a play; None in a stored run that has none
+    # The mean reward of a play as the game paid it, so committed agents count and a wrapper's
+    # changes don't. None in a stored run that has none.
+    reward: np.ndarray | None = None
 
     __repr__, __str__, _repr_mimebundle_ = shown_as(history_summary)
 
@@ -50,31 +52,36 @@ class Result:
     """Holds what one run measured, and how it was made.
 
     A time is None where the run was censored at `limit`, and where it `agreed_at_start`. With a
-    `target`, the times are those of its arrival.
+    `target`, the times are those of its arrival, but `switches` and `hidden_by_exploration` are
+    still about any convention. `agents()` and `network` raise an error for a stored run, and for
+    one that was played with `stories=False`.
     """
 
-    game: str
+    game: str  # its name
     observed: tuple[str, ...]  # the observation blocks that were on
-    limit: int  # the steps or episodes in which a crossing could count
-    t80: int | None
-    t90: int | None
+    limit: int  # the time in which a crossing could count
+    t80: int | None  # when adoption crossed 80%; a run with a lower `threshold` may end before
+    t90: int | None  # the same for 90%
     adoption: float  # at the end
     efficacy: float  # over the last 20 units of time
     specificity: float | None  # of the commonest lexicon at the end
-    convention: tuple[int, ...]  # the commonest choice at the end, for each concept
+    convention: tuple[int, ...]  # the commonest choice at the end, by concept; -1 for none
     measured_agents: int  # how many agents adoption is a share of
-    local: LocalConventions
+    local: LocalConventions  # how the population is divided at the end
     committed_at: int | None  # when committed agents began, if any did
     t_takeover: int | None  # time from then until they had overturned a standing convention
-    plays: int  # agents x rounds
-    seconds: float  # spent playing them, without start-up
-    history: History
+    plays: int  # agents x rounds; in the pairwise game, two for each meeting
+    seconds: float  # spent playing them, without set-up or compilation
+    history: History  # the series over time
     learned: dict[str, float] = field(default_factory=dict)  # see Learner.findings
     metrics: dict[str, float] = field(default_factory=dict)  # the game's other ones, at the end
 
     time: int | None = None  # of the crossing of `threshold`, which decides the run
     agreed_at_start: bool = False  # the policies were at the threshold before any play
-    switches: int | None = None  # changes of leader after the crossing, if there was one
+    # How often the leading convention changed after the crossing, which `play_on` or committed
+    # agents let a run see. If none held, it counts from when adoption first reached the threshold,
+    # and is None if that never happened.
+    switches: int | None = None
     barred: bool = False  # the rules forbid what led at the end, so it is no convention
     hidden_by_exploration: bool = False  # policies agreed, and only exploration kept adoption down
     contradicted_by_play: bool | None = None  # policies agreed, and play didn't follow them
@@ -87,19 +94,19 @@ class Result:
     measured_share: float | None = None  # of the agents that aren't committed, those measured
 
     # How the run was made. Times are comparable only where these are alike.
-    measured_on: Measure = "actions"  # what adoption is a share of
+    measured_on: Measure = "actions"  # or "policy", or "spoken" from a Recorder
     evaluated: bool = False  # a fixed policy played, so the times are not those of learning
     resumed: bool = False  # the learner brought what it had learned in earlier runs
     shares_a_policy: bool | None = None  # some agents played one policy; None if that is unknown
     start: str | None = None  # the first choices: their shares, their attribute or their checksum
-    threshold: float = THRESHOLD
-    hold: int = 50
+    threshold: float = THRESHOLD  # the adoption that made a convention
+    hold: int = 50  # how long it had to last
     planned_limit: int | None = None  # `train`'s, which a wrapper may cut; None from a Recorder
     settings: dict[str, Any] = field(default_factory=dict)  # the game's; a given network is loaded
     network_name: str = ""  # the path of a network file, or the name of a graph
     seed: int | None = None  # replays the run; None from a Recorder
 
-    tracked: dict[str, Any] = field(default_factory=dict)  # the answers of your own trackers
+    tracked: dict[str, Any] = field(default_factory=dict)  # your trackers' answers; never stored
     final_agents: FinalAgents | None = field(default=None, repr=False)
 
     target: tuple[int, ...] | None = None  # the convention that was timed, if not just any
