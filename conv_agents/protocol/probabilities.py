@@ -39,6 +39,11 @@ def has_probabilities(kind: type) -> bool:
     return _states_them(last) and last is _nearest_with(kind, "probabilities")
 
 
+def only_draws(kind: type) -> bool:
+    """Return whether a class's `act` does nothing but draw from its probabilities."""
+    return not _writes_act(_last_to_choose(kind))
+
+
 def keep_in_step(kind: Any, root: Any, drawing: Any) -> None:
     """Give a new class that writes only one of `act` and `probabilities` the other to match.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from conv_agents import Learner, as_learner
 from conv_agents.protocol.lifecycle import begin_run
-from conv_agents.protocol.probabilities import has_probabilities
+from conv_agents.protocol.probabilities import has_probabilities, only_draws
 from conv_envs.engine.observation import Observation
 from conv_envs.pairwise import PairwiseGameEnv
 from conv_envs.pairwise.spec import PAIRWISE
@@ -64,6 +64,8 @@ def teach(
     after: Observation,
 ) -> None:
     """Let a learner learn from a step. Unless it hears its partners, it needs both to answer."""
+    if not only_draws(type(learner)):
+        learner.act(seen)  # not for its answer, but since `learn` may rest on what it keeps
     if "partner" not in learner.needs:
         after = after._replace(played=rewards != 0)
     learner.learn(seen, actions.copy(), rewards.copy(), after)

@@ -102,3 +102,19 @@ def test_choices_with_nothing_to_score_are_refused():
         score(Fading, meetings("A x B y"))
     with pytest.raises(InputError, match="no meeting"):
         score(Fading, meetings("A x B y").with_columns(partner=pl.lit(None, pl.String)))
+
+
+def test_a_learner_may_learn_from_what_its_act_has_kept():
+    class Keeps(Fading):
+        def act(self, observation):
+            self.acted_on = observation
+            return super().act(observation)
+
+        probabilities = Fading.probabilities
+
+        def learn(self, observation, *experience):
+            assert self.acted_on is observation
+            super().learn(observation, *experience)
+
+    replay = ChoiceReplay(RecordedPlays(random_groups()))
+    assert (replay.chances(Keeps, {}) == replay.chances(Fading, {})).all()
