@@ -282,7 +282,7 @@ def _obstacle(learner: type["Learner"], game: GameSpec, values: dict[str, Any]) 
     if values.get("labels") == "private" and learner.passes_words and not learner.translates_words:
         return "it passes words, and doesn't translate private labels"
     if values.get("weight") is not None:
-        from conv_agents.protocol.fit import why_weights_are_lost
+        from conv_agents.protocol.declarations import why_weights_are_lost
 
         return why_weights_are_lost(learner)
     return None

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import networkx as nx
 import polars as pl
 from experiments.support import SMALL
 from reference.support import refused
@@ -74,3 +75,10 @@ def test_a_sweep_of_some_tasks_leaves_the_others_as_they_are(here, convzoo):
         ("two", 0),
     ]
     assert "unknown task" in convzoo(command + "three", status=2).stderr
+
+
+def test_an_added_learner_sits_out_where_it_would_lose_the_weights():
+    weighted = {"label": "weighted", "network": nx.karate_club_graph(), "weight": "weight"}
+    study = Study("coordination", variants=[{"label": "plain"}, weighted])
+    cells = [each.cell for each in study.with_learners("collective").plan()]
+    assert [x.label for x in cells if x.settings["learner"] == "collective"] == ["plain"]
