@@ -107,14 +107,14 @@ class Result:
     seed: int | None = None  # replays the run; None from a Recorder
 
     tracked: dict[str, Any] = field(default_factory=dict)  # your trackers' answers; never stored
-    final_agents: FinalAgents | None = field(default=None, repr=False)
+    final_agents: FinalAgents | None = field(default=None, repr=False)  # behind `agents()`
 
     target: tuple[int, ...] | None = None  # the convention that was timed, if not just any
     burn_in: int = 0  # the first units of time, which the next three leave out
     shares: np.ndarray | None = None  # the mean of `history.shares`; NaN if no unit was left
     recorded: dict[str, float] = field(default_factory=dict)  # the same for `history.recorded`
     reward: float | None = None  # the same for `history.reward`
-    choice_log: ChoiceLog | None = field(default=None, repr=False)
+    choice_log: ChoiceLog | None = field(default=None, repr=False)  # behind `choices()`
 
     __repr__, __str__, _repr_mimebundle_ = shown_as(result_summary)
 
