@@ -26,7 +26,8 @@ class Recorder(BaseParallelWrapper):
     """Records adoption and efficacy after each unit of time, and changes nothing in the game.
 
     A trainer keeps its policy over many short PettingZoo episodes, so one run goes on across resets
-    until `finish()`. `results` holds the finished runs.
+    until `finish()`. `results` holds the finished runs. It never stops your loop. SuperSuit's
+    `concat_vec_envs_v1` plays copies of it, which are `vector.vec_envs[i].par_env`.
 
     Args:
         env: the game. Given `env.core` or a batch, the recorder stands in for that, on arrays.

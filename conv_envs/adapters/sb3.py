@@ -62,7 +62,9 @@ class _SharedGame(VecEnv):
 class BatchVecEnv(_SharedGame):
     """Shows Stable-Baselines3 each agent of a batch as one environment, and plays on arrays.
 
-    Agent i of world w is environment `w * n_agents + i`.
+    Agent i of world w is environment `w * n_agents + i`. Each episode has new networks, which are
+    in the attribute `batch`. Its last step has its own infos, and the next one's first are in
+    `reset_infos`.
 
     Args:
         env: a game, or a batch.
@@ -128,6 +130,7 @@ class AgentsVecEnv(_SharedGame):
 
     Unlike SuperSuit's own SB3 wrapper it takes the model's seed, marks truncation so that values
     are bootstrapped, gives MaskablePPO its masks, and plays `env` itself rather than a copy.
+    `set_options` reaches the next reset.
 
     Args:
         env: a game on PettingZoo's parallel API, wrapped or not.
