@@ -38,7 +38,7 @@ def running(game, **settings):
         ({"network": nx.Graph([(0, 0)])}, ["network", "empty"]),
         ({"rewire": 1.5}, ["rewire", "1"]),
         ({"rewire": NAN}, ["rewire"]),
-        ({"observe": ["gists"]}, ["observe", "'gist'"]),
+        ({"observe": ["gists"]}, ["no gists block", "has gist,"]),
         ({"masks": True}, ["masks", "'off'"]),
         ({"measure": "some"}, ["measure", "'largest'"]),
         ({"max_cycles": 0}, ["max_cycles", "1"]),

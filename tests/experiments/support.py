@@ -70,12 +70,29 @@ class Moody(Copier):
             os._exit(9)
 
 
-class Fresh(Copier):
+def double(x):
+    return 2 * x
+
+
+class Unkept(Copier):
     def reset(self, network):
         import numba
 
         super().reset(network)
-        numba.njit(lambda x: 2 * x)(1)  # never in a cache
+        numba.njit(double)(1)
+
+
+class Fresh(Copier):
+    def reset(self, network):
+        import numba
+
+        from conv_envs.jit.cache import KernelCache
+
+        super().reset(network)
+        compiled = numba.njit(double)
+        compiled._cache = KernelCache(double)  # as one of ours, that no cache has yet
+        compiled._cache.disable()
+        compiled(1)
 
 
 class Keywords(Copier):

@@ -87,7 +87,8 @@ def test_frames_and_directed_graphs_get_a_note():
 def test_a_cell_from_before_these_settings_keeps_its_key():
     graph = nx.Graph([(0, 1, {"time": 1})])
     cell = Trial.resolve("pairwise", {"network": graph, "schedule": "contacts"}).cell(0, 1)
-    new = ("nodes", "time_format", "encoding")
+    new = ["nodes", "time_format", "encoding", "action_names"]
+    new += ["target", "burn_in", "record", "every", "events"]
     older = replace(cell, settings={k: x for k, x in cell.settings.items() if k not in new})
     assert with_later_settings(older).key == cell.key
     assert cell.settings["time_column"] == "time"

@@ -152,6 +152,7 @@ def test_a_rule_is_shown_the_same_on_both_routes(kind, name, keywords):
     ),
 )
 @settings(max_examples=150)
+@pytest.mark.slow
 def test_a_run_ends_and_is_judged_the_same_on_both_routes(seed, name, minority, options):
     keywords = {"schedule": "sequential"} if name == "pairwise" else {}
     if minority is not None:

@@ -118,12 +118,12 @@ def test_bad_arguments():
 
 
 def test_no_code_outside_a_games_folder_names_it():
-    """The papers' reproductions name their papers, and a learner may declare its `games`."""
+    """Reproductions name their papers, recorded people their game, and learners their `games`."""
     games = game_names()
     for package in ("conv_envs", "conv_agents", "baselines", "conv_experiments"):
         folder = Path(next(iter(find_spec(package).submodule_search_locations)))
         for path in folder.rglob("*.py"):
-            if not {"reproduce", *games}.isdisjoint(path.relative_to(folder).parts):
+            if not {"reproduce", "people", *games}.isdisjoint(path.relative_to(folder).parts):
                 continue
             source = path.read_text("utf-8")
             for node in ast.walk(ast.parse(source)):

@@ -11,9 +11,10 @@ from numba.core.caching import IndexDataCacheFile
 MODULE = """
 {imports}
 from pathlib import Path
-from conv_envs.jit import compiler, helper, kernel
+from conv_envs import origins
+from conv_envs.jit import helper, kernel
 
-compiler._OUR_FOLDERS.append(Path(__file__).parent)  # or it would not be cached
+origins._OUR_FOLDERS.append(Path(__file__).parent)  # or it would not be cached
 
 @{kind}
 def {name}():

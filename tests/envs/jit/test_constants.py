@@ -12,7 +12,8 @@ from numba.core import event
 from numba.extending import register_jitable
 from reference.support import refused
 
-from conv_envs.jit import compiler, per_agent
+from conv_envs import origins
+from conv_envs.jit import per_agent
 
 SOURCE = """
 {before}
@@ -72,7 +73,7 @@ def test_code_that_is_swapped_in_as_by_autoreload_is_played(ours, tmp_path, monk
         return names
 
     if ours:
-        monkeypatch.setattr(compiler, "_OUR_FOLDERS", [*compiler._OUR_FOLDERS, tmp_path])
+        monkeypatch.setattr(origins, "_OUR_FOLDERS", [*origins._OUR_FOLDERS, tmp_path])
     names = loaded("1")
     assert filled(names) == 1
     for value, expected in (("2", 2), ("self.other", 7)):

@@ -1,5 +1,6 @@
 """The table that ends `convzoo sweep`."""
 
+import pytest
 from experiments.support import LEARNERS, stored, write_study
 
 from conv_experiments import load, run_seed
@@ -11,6 +12,7 @@ class Same(Copier):
 """
 
 
+@pytest.mark.slow
 def test_sweep_prints_its_cells_and_report_reads_them(here, convzoo):
     with write_study(here, 9).open("a") as study:
         study.write('\n[grid]\nlearner = ["q", "gist-q"]\nn_actions = [2, 3]')

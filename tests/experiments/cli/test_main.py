@@ -7,6 +7,7 @@ from experiments.support import LEARNERS, SMALL_FLAGS, stored, write_study
 
 from conv_agents import GistQ
 from conv_envs.game.registry import find_game, game_names
+from conv_experiments.cli.run import offered_settings
 
 RUN = f"run coordination {SMALL_FLAGS}"
 
@@ -48,9 +49,9 @@ def test_bad_input_gets_one_line(convzoo, line, message):
 
 
 @pytest.mark.parametrize("game", game_names())
-def test_help_and_list_have_every_setting(convzoo, game):
+def test_help_and_list_have_every_setting_that_the_game_takes(convzoo, game):
     texts = convzoo(f"run {game} --help").stdout, convzoo("list").stdout
-    for name, text in itertools.product(find_game(game).settings.model_fields, texts):
+    for name, text in itertools.product(offered_settings(find_game(game)), texts):
         assert f"--{name.replace('_', '-')} " in text
     assert convzoo("list --json")["learners"]["gist-q"]["defaults"][game] == GistQ.defaults(game)
 
@@ -65,6 +66,7 @@ def test_running_out_of_memory_is_one_line(here, convzoo):
     assert "Traceback" not in notes
 
 
+@pytest.mark.slow
 def test_light_commands_stay_light_and_compiling_is_announced(here, start):
     script = f"""
 import contextlib, sys
@@ -74,13 +76,16 @@ for line, more in [("--help", ["numpy"]), ("run lexicon --help", ["numba"]), ("{
     with contextlib.suppress(SystemExit):
         main(line.split())
     assert not [name for name in heavy + more if name in sys.modules], line
-print("Workers now", file=sys.stderr)
-main("{RUN} --learner mine:Fresh --runs 2 --jobs 2".split())
+for learner in ("Unkept", "Fresh"):
+    print(learner, "now", file=sys.stderr)
+    with contextlib.suppress(SystemExit):
+        main(f"{RUN} --learner mine:{{learner}} --runs 2 --jobs 2".split())
 """
     process = start("-c", script)
     _, notes = process.communicate()
     assert process.returncode == 0, notes
-    assert notes.partition("Workers now")[2].count("Compiling") == 1
+    unkept, fresh = notes.partition("Unkept now")[2].split("Fresh now")
+    assert (unkept.count("Compiling"), fresh.count("Compiling")) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ def test_a_change_that_no_hash_sees_makes_a_new_cell_and_going_back_finds_the_ol
     assert len(load("out").cells) == 2
 
 
+@pytest.mark.slow
 def test_workers_play_a_class_with_the_values_that_it_now_uses(here, monkeypatch):
     (here / "lab_knobs.py").write_text("SLIP = 0.1")
     monkeypatch.syspath_prepend(here)

@@ -11,7 +11,10 @@ from experiments.support import LEARNERS, contents, stored, wait_for, write_stud
 from conv_experiments import RunsFailed, load, run_seed, sweep
 from conv_experiments.execution import workers
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits"),
+]
 SWEEP = ["-m", "conv_experiments", "sweep", "study.toml", "--out", "out"]
 TROUBLE = """
 import ctypes

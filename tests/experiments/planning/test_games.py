@@ -58,6 +58,7 @@ def test_a_sweep_plays_what_train_does():
         assert row["effort"] == result.metrics["effort"]
 
 
+@pytest.mark.slow
 def test_workers_play_a_scripts_game_and_another_process_resumes(here, start, drawn):
     (here / "script.py").write_text(SCRIPT)
     assert "0 stored, 4 to play" in start("script.py").communicate()[1]

@@ -119,6 +119,7 @@ def test_a_compiled_helper_plays_its_present_values_here_and_in_workers(lab):
     assert sent() == 0.9
 
 
+@pytest.mark.slow
 def test_a_changed_default_is_played_and_stored_with_any_number_of_jobs(here, monkeypatch):
     def swept(folder, jobs, **given):
         sweep(small(learner="gist-q", advice=True, **given), folder, jobs=jobs, quiet=True)

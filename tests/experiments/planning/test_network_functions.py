@@ -50,6 +50,7 @@ def test_the_command_line_plays_what_python_plays(convzoo, maps, name):
     assert described == [name, 20, None]
 
 
+@pytest.mark.slow
 def test_workers_play_what_this_process_plays(maps):
     both = study("maps:towns", lambda rng: small_world(rng, 0.2))
     sweep(both, "here", jobs=1)

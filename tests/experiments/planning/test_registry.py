@@ -71,6 +71,7 @@ def test_keywords_of_an_own_init_are_typed_and_recorded(convzoo):
     assert len(small(learner="mine:Keywords", grid={"flips": [0, 1]}).plan()) == 2
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_sends_its_class_to_workers(here, start):
     ending = (
         "from conv_experiments import Study, sweep\nprint('begun')\n"

@@ -91,10 +91,12 @@ def turning_points(questions):
     return [name for name in questions if "tipping point" in name or "least beta" in name]
 
 
+@pytest.mark.slow
 def test_every_answer_can_hold(verdicts):
     assert list(verdicts(right=True).values()) == [HOLDS] * ROWS
 
 
+@pytest.mark.slow
 def test_every_answer_can_fail(verdicts):
     """A curve that runs the wrong way has no turning point to be wrong about."""
     found = verdicts(right=False)

@@ -51,6 +51,7 @@ def test_settings_that_move_together_make_one_axis(folder, drawn):
     assert panel.x_label == "Number of concepts = number of words"
 
 
+@pytest.mark.slow
 def test_each_cell_of_a_large_grid_is_drawn_once_in_readable_panels(folder, drawn):
     for learner, actions, degree in itertools.product("ab", range(2, 9), range(2, 7)):
         folder.add([actions + degree], learner=learner, n_actions=actions, mean_degree=degree)
@@ -61,6 +62,7 @@ def test_each_cell_of_a_large_grid_is_drawn_once_in_readable_panels(folder, draw
     assert max(len(panel.lines) for panel in panels) <= MAX_LINES
 
 
+@pytest.mark.slow
 def test_a_figure_without_room_for_every_cell_says_so(folder, drawn):
     for size in range(30, 30 + 2 * MAX_LINES):
         folder.add([5], n_agents=size)
