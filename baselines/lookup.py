@@ -123,4 +123,4 @@ def _by_action(table: LookupTable, columns: tuple[int, ...]) -> tuple[np.ndarray
     n_short, n_kept = len(rows) - n_full, len(by_length[-2])
     # A full history first drops its oldest play.
     kept = np.r_[:n_short, n_short - n_kept + np.arange(n_full) % n_kept]
-    return table.chances[np.ix_(rows, columns)], (k * k * kept + 1).astype(np.int32)
+    return table.chances[np.ix_(rows, np.array(columns))], (k * k * kept + 1).astype(np.int32)

@@ -1,6 +1,6 @@
 """Test fixed rules on the benchmark's held-out runs, as landmarks for pretrained policies.
 
-python benchmarks/task_rules.py results/benchmark
+python benchmarks/task_rules.py results
 """
 
 import argparse
@@ -116,8 +116,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out")
     parser.add_argument("--runs", type=int, default=20)
+    tasks = [name for name in benchmark.tasks("private") if "lexicon" not in name]
+    parser.add_argument("--tasks", nargs="+", default=tasks)
     options = parser.parse_args()
-    for task in (name for name in benchmark.tasks("private") if "lexicon" not in name):
+    for task in options.tasks:
         for method, rule in RULES.items():
             entry = {"method": method, "training_seed": 0, "budget": 0, "runs": options.runs}
             runs = benchmark.evaluate(rule(seed=0), options.out, task, **entry)

@@ -183,6 +183,12 @@ def _from_values(
             raise InputError(f"{source} should give every node a lexicon of numbers") from None
         kinds, choices = np.unique([str(value) for value in values], return_inverse=True)
         names = list(map(repr, kinds.tolist()))
+        if getattr(core.settings, "payoffs", None) and core.settings.chance_of_winning() is None:
+            # Sorted, "hare" would get the payoffs of stag.
+            raise InputError(
+                f"{source} has names such as {names[0]:.40}, and nothing says which row of the "
+                "payoffs is whose: list them in that order in action_names, or write numbers"
+            ) from None
     else:
         are_whole = np.isfinite(numbers).all() and (numbers == numbers.round()).all()
         are_actions = numbers.min() >= 0 and numbers.max() < core.n_actions

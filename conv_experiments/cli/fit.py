@@ -97,6 +97,7 @@ def fit(
         results = report.fit_and_rerun(learner, kind, plays, to_fit, given, options, done)
     for table in report.scores_table(results), report.values_table(results):
         print_table(table.headings, [list(row.values()) for row in table.rows], table.caption)
+        click.echo(f"{table.note}\n")
     click.echo(printable(str(report.write_fit_report(results, out))))
 
 

@@ -25,7 +25,7 @@ CAUTIONS = {
     "hidden_by_exploration": (
         "Exploration",
         "the policies agreed in {runs}, and exploration alone kept the actions below the "
-        "threshold: set adoption to policy",
+        'threshold. To count those, give --adoption policy, or adoption = "policy" in a study',
     ),
     "contradicted_by_play": (
         "Policies and play",

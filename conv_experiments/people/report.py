@@ -175,7 +175,14 @@ def _figures(report: FitReport, folder: Path) -> list[SavedFigure]:
     for (measure,), points in report.curves.group_by("measure", maintain_order=True):
         groups, text = points.partition_by("group"), _MEASURES[measure][1]
         panels = [
-            Panel("curves", _lines(each), each["group"][0], "Own plays", text, shares=True)
+            Panel(
+                "curves",
+                _lines(each, report.runs),
+                each["group"][0],
+                "Own plays",
+                text,
+                shares=True,
+            )
             for each in evenly_spaced(groups, MOST_PANELS)
         ]
         caption = (
@@ -188,13 +195,12 @@ def _figures(report: FitReport, folder: Path) -> list[SavedFigure]:
     return figures
 
 
-def _lines(points: pl.DataFrame) -> list[Line]:
+def _lines(points: pl.DataFrame, runs: int) -> list[Line]:
     lines, middle = [], (pl.col("first_play") + pl.col("last_play")) / 2
+    spread = f"middle 95% of {counted(runs, 'run')}"
     for (source,), each in points.group_by("source", maintain_order=True):
         x, y, low, high = each.select(middle, "share", "low", "high").to_numpy().T
-        lines.append(
-            Line(source, x, y, low, high, spread="95% of runs", neutral=source == RECORDED)
-        )
+        lines.append(Line(source, x, y, low, high, spread=spread, neutral=source == RECORDED))
     return lines
 
 

@@ -75,6 +75,8 @@ class StoredValue(NamedTuple):
 def find_value(name: str, samples: Sequence[Sample]) -> StoredValue:
     """Return the value of this name, or raise an `InputError` that lists those that runs have."""
     values = _values(samples)
+    if name not in values:
+        name = _share_by_number(name, samples)
 
     def is_stored(value: StoredValue) -> bool:
         return any(map(value.is_in, samples))
@@ -87,6 +89,19 @@ def find_value(name: str, samples: Sequence[Sample]) -> StoredValue:
     if name in values:
         raise InputError(f"no run here has a value for {name}. Those stored: {', '.join(stored)}")
     raise unknown("value", name, stored)
+
+
+def _share_by_number(name: str, samples: Sequence[Sample]) -> str:
+    """Turn share_NAME into the column of the action with that name, if it is one in all cells."""
+    actions = {
+        action
+        for sample in samples
+        for action, each in enumerate(sample.cell.action_names)
+        if name == f"share_{each}"
+    }
+    if len(actions) > 1:
+        raise InputError(f"{name} is another action from cell to cell: give its number")
+    return f"share_{actions.pop()}" if actions else name
 
 
 def _values(samples: Sequence[Sample]) -> dict[str, StoredValue]:

@@ -15,6 +15,7 @@ from conv_experiments.report.figures.grid import Key
 from conv_experiments.statistics import Estimate
 
 INTERVAL, QUARTILES = "95% interval", "quartiles of the runs"
+FEW_POINTS = 12
 BAND_ALPHA = 0.2
 MAX_BANDS = 5  # in one panel
 MAX_OVERLAP = 0.06  # the share of a panel in which its bands may cover each other
@@ -143,7 +144,10 @@ def _marker_places(panel: Panel, line: Line, turn: float, all_x: np.ndarray) -> 
     rises = np.diff(y) if panel.shares else 0
     length = np.r_[0, np.hypot((np.diff(x) > 0) / 40, rises).cumsum()]  # in widths of the panel
     count = max(1, round(length[-1] * min(3.5, 24 / len(panel.lines))))
-    return np.interp((np.arange(count) + turn) / count * length[-1], length, x)
+    places = np.interp((np.arange(count) + turn) / count * length[-1], length, x)
+    if panel.kind == "curves" and len(line.x) <= FEW_POINTS:  # markers would be taken for those
+        return np.unique(line.x[np.abs(line.x[:, None] - places).argmin(axis=0)])
+    return places
 
 
 def _draw_markers(

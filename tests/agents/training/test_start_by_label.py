@@ -35,6 +35,15 @@ def test_values_go_by_label_and_codes_are_numbered(kind, low, high, note):
     assert read_start(start, NetworkCoordinationEnv(network=PATH).core).note == note
 
 
+def test_names_are_never_sorted_onto_unequal_payoffs():
+    start, hunt = {"Ann": "stag", "Bo": "hare", "Cy": "stag"}, {"payoffs": [[4, 0], [3, 3]]}
+    with refused("'hare'", "action_names"):
+        dealt(start, NetworkCoordinationEnv(network=PATH, **hunt))
+    named = NetworkCoordinationEnv(network=PATH, action_names=["stag", "hare"], **hunt)
+    assert dealt(start, named) == [0, 1, 0]
+    assert dealt(start, NetworkCoordinationEnv(network=PATH, payoffs=[[2, 0], [0, 2]])) == [1, 0, 1]
+
+
 def test_lexicons_by_label():
     env = LexiconGameEnv(network=PATH, n_concepts=2, n_words=2)
     frame = pd.DataFrame([[1, 0], [0, 1], [0, 1]], index=["Cy", "Bo", "Ann"])

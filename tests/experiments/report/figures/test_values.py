@@ -38,6 +38,17 @@ def test_two_axes_give_a_heat_map_in_rising_order(grid):
     assert content(grid, "share_1").x.label == "Mean degree"
 
 
+def test_a_share_may_be_asked_for_by_its_actions_name(folder, run):
+    for alpha in 0.1, 0.5:
+        shares = np.array([alpha, 1 - alpha])
+        folder.add([run(10, shares=shares)] * 2, alpha=alpha, action_names=["stag", "hare"])
+    (panel,) = content(folder, "share_stag")
+    assert panel.lines[0].y.tolist() == pytest.approx([0.1, 0.5])
+    folder.add([run(10, shares=shares)] * 2, alpha=0.9, action_names=["hare", "stag"])
+    with refused("share_stag", "from cell to cell"):
+        content(folder, "share_stag")
+
+
 def test_one_of_them_gives_a_curve_for_each_value_of_the_other(grid):
     (panel,) = content(grid, "share_1", "mean_degree")
     lines = {line.label: line.y.round(9).tolist() for line in panel.lines}
