@@ -6,12 +6,12 @@ from pettingzoo import ParallelEnv
 from conv_agents.protocol.agent_table import AgentTable
 from conv_agents.protocol.choice import best
 from conv_agents.protocol.choice_probabilities import best_chances
+from conv_agents.protocol.context import readable_payoffs
 from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.rule import Seen, rule
 from conv_agents.protocol.typed_learner import TypedLearner
 from conv_envs.env.parallel_env import GameEnv
 from conv_envs.game.events import payoff_changes
-from conv_envs.game.settings import GameSettings
 from conv_envs.jit import helper, per_agent
 from conv_envs.network import Network
 from conv_envs.rng import Bits
@@ -91,16 +91,8 @@ class Replier(TypedLearner):
 def require_payoffs(name: str, game: GameEnv) -> list[np.ndarray]:
     """Return the payoffs by role at first and after each event, if this learner can read them."""
     stages = [game.settings, *(later for _, later in payoff_changes(game.settings))]
-    return [_readable_payoffs(name, game, settings) for settings in stages]
-
-
-def _readable_payoffs(name: str, game: GameEnv, settings: GameSettings) -> np.ndarray:
-    payoffs = game.game.rules_type.payoff_matrices(settings)
-    if payoffs is None:
-        raise InputError(f"{name} reads the payoffs, and no matrix gives this game's rewards")
-    if len(payoffs) and settings.labels == "private":
-        raise InputError(f"{name} reads the payoffs by action: it needs labels='common'")
-    return payoffs
+    matrices, is_private = game.game.rules_type.payoff_matrices, game.settings.labels == "private"
+    return [readable_payoffs(name, matrices(settings), is_private) for settings in stages]
 
 
 @helper

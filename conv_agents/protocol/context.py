@@ -118,6 +118,19 @@ class LentLabels:
         return labels
 
 
+class NoPayoffs(InputError):
+    """A learner read the payoffs in a game that has none to show it."""
+
+
+def readable_payoffs(name: str, payoffs: np.ndarray | None, is_private: bool) -> np.ndarray:
+    """Return what `Rules.payoff_matrices` gave, if the learner of this name may read it."""
+    if payoffs is None:
+        raise NoPayoffs(f"{name} reads the payoffs, and no matrix gives this game's rewards")
+    if len(payoffs) and is_private:
+        raise NoPayoffs(f"{name} reads the payoffs by action: it needs labels='common'")
+    return payoffs
+
+
 class LentPayoffs:
     """A learner's payoff matrix for one role. An attribute of the learner's own hides it."""
 
@@ -127,12 +140,10 @@ class LentPayoffs:
     def __get__(self, learner: Any, owner: type | None = None) -> Any:
         if learner is None:
             return self
-        name, context = type(learner).__name__, learner.run_context
-        if context.payoffs is None:
-            raise InputError(f"{name} reads the payoffs, and no matrix gives this game's rewards")
-        if not len(context.payoffs):
+        context = learner.run_context
+        is_private = context.labels is None or context.labels.game_action is not None
+        payoffs = readable_payoffs(type(learner).__name__, context.payoffs, is_private)
+        if not len(payoffs):
             require_memory(16 * learner.n_actions**2, f"the payoffs of {learner.n_actions} actions")
             return 2 * np.eye(learner.n_actions) - 1
-        if context.labels is None or context.labels.game_action is not None:
-            raise InputError(f"{name} reads the payoffs by action: it needs labels='common'")
-        return context.payoffs[self._role]
+        return payoffs[self._role]

@@ -163,6 +163,8 @@ class Study:
         Points that come to the same are one cell. `inputs` loads the networks and learners, by
         default from the study's folder.
         """
+        from conv_agents.protocol.context import NoPayoffs
+
         header = self._header()
         inputs = inputs or Inputs(Path(self.folder))
         inputs.game(header.game)
@@ -188,6 +190,10 @@ class Study:
                     _require_finite(given)
                     trial = Trial.resolve(variant.game, given, inputs, strict=False)
                 except InputError as error:
+                    # Only building a learner shows that it reads the payoffs.
+                    if isinstance(error, NoPayoffs) and point.get("learner") in self.added_learners:
+                        inputs.note(_left_out(point["learner"], variant.label, str(error)))
+                        continue
                     hint = _grid_hint(str(error), settings | own)
                     raise InputError(f"{error}{hint}{_place(variant.label, point)}") from None
                 accepted_here |= trial.accepted
@@ -267,13 +273,17 @@ def _with_learners(
     game, values, playing = inputs.game(variant.game).spec, settings | own, []
     for learner in added:
         if obstacle := _obstacle(learner.cls, game, values):
-            inputs.note(f"Note: {learner.name} is left out{_place(variant.label, {})}: {obstacle}.")
+            inputs.note(_left_out(learner, variant.label, obstacle))
         else:
             playing.append(learner)
     if not playing:
         return crossed
     others = axes.get("learner", [values.get("learner", game.default_learner)])
     return _Crossed(variant, own, own_axes, axes | {"learner": [*others, *playing]})
+
+
+def _left_out(learner: FoundLearner, label: str, reason: str) -> str:
+    return f"Note: {learner.name} is left out{_place(label, {})}: {reason}."
 
 
 def _obstacle(learner: type["Learner"], game: GameSpec, values: dict[str, Any]) -> str | None:

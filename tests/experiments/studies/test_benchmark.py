@@ -40,6 +40,17 @@ def test_an_added_learner_plays_wherever_it_can():
         Study("coordination").with_learners("sra").plan()
 
 
+def test_an_added_learner_sits_out_where_it_cannot_read_the_payoffs():
+    hidden = {"label": "hidden", "labels": "private", "payoffs": [[4, 0], [3, 3]]}
+    variants = [{"label": "plain"}, {"label": "groups", "mode": "multilateral"}, hidden]
+    notes, study = [], Study("coordination", variants=variants).with_learners("logit")
+    cells = [each.cell for each in study.plan(Inputs(note=notes.append))]
+    assert [x.label for x in cells if x.settings["learner"] == "logit"] == ["plain"]
+    assert ["reads the payoffs" in note for note in notes] == [True, True]
+    with refused("reads the payoffs"):
+        Study("coordination", settings={"learner": "logit", "mode": "multilateral"}).plan()
+
+
 def test_an_added_learner_joins_a_lone_or_a_default_one():
     variants = [{"label": "default"}, {"label": "own", "learner": "q"}]
     study = Study("coordination", variants=variants).with_learners("hcr")
