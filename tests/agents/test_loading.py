@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from reference.learners import BUNDLED, Bandit, OnlyActs, bundled, games_of, small_game
+from reference.learners import BUNDLED, Bandit, OnlyActs, bundled, case, games_of, small_game
 from reference.support import outcome, refused
 
 from baselines.majority import Majority
@@ -52,7 +52,7 @@ def assert_goes_on_alike(env, learner, path, classes=()):
     assert future(env, loaded) == future(env, learner)
 
 
-@pytest.mark.parametrize(("name", "game"), [(x, game) for x in BUNDLED for game in games_of(x)])
+@pytest.mark.parametrize(("name", "game"), [case(x, game) for x in BUNDLED for game in games_of(x)])
 def test_every_bundled_learner(name, game, path):
     labels = "common" if name == "naming-game" else "private"
     env, learner = bundled(name, game, turnover=0.05, committed_share=0.1, labels=labels)

@@ -4,6 +4,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from baselines.q_learning import QLearning
 from conv_agents import Agent, Learner, as_learner, train
@@ -15,6 +16,14 @@ BUNDLED = {
     for point in entry_points(group="convention_zoo.learners")
     if not point.extras
 }
+
+
+def case(name, *more):
+    """A test's arguments for a bundled learner. Each must compile, so most are marked as slow."""
+    is_quick = name in ("q", "gist-q", "multiple-q", "multiple-r")
+    return pytest.param(name, *more, marks=() if is_quick else pytest.mark.slow)
+
+
 # At their defaults, spreading methods would hardly move in a short run.
 LIVELY = {"p_offer": 0.5, "p_update": 0.5, "p_innovate": 0.1, "p_rewire": 0.5, "period": 4}
 LIVELY["file"] = Path(__file__).with_name("three-names.csv")  # lookup has no table of its own

@@ -252,6 +252,7 @@ def test_an_action_out_of_range_is_refused(monkeypatch):
     assert route.rounds_on_arrays == 0
 
 
+@pytest.mark.slow
 def test_the_loop_is_compiled_only_once_it_repays(monkeypatch):
     monkeypatch.setattr(program, "_programs", {})
     monkeypatch.setattr(program, "is_on_disk", lambda function: False)

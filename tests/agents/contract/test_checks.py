@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 import pytest
-from reference.learners import BUNDLED, LIVELY, games_of
+from reference.learners import BUNDLED, LIVELY, case, games_of
 
 from baselines.q_learning import QLearning
 from conv_agents import (
@@ -32,7 +32,7 @@ def everything(games):
     return {(game, check) for game in games for check in CHECKS}
 
 
-@pytest.mark.parametrize("name", sorted(BUNDLED))  # those that need torch are checked with it
+@pytest.mark.parametrize("name", [*map(case, BUNDLED)])  # torch's are checked with it
 def test_registered_learner(name):
     learner, games = BUNDLED[name], games_of(name)
     lively = {key: LIVELY[key] for key in LIVELY.keys() & learner.defaults(games[0])}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reference.learners import BUNDLED, Bandit, OnlyActs, bundled, games_of, small_game
+from reference.learners import BUNDLED, Bandit, OnlyActs, bundled, case, games_of, small_game
 from reference.support import outcome, refused
 
 from baselines.q_learning import QLearning
@@ -16,7 +16,7 @@ def life(env, learner):
     return [*map(outcome, [*runs, evaluate(env, learner, 1, **SHORT)])]
 
 
-@pytest.mark.parametrize(("name", "game"), [(x, game) for x in BUNDLED for game in games_of(x)])
+@pytest.mark.parametrize(("name", "game"), [case(x, game) for x in BUNDLED for game in games_of(x)])
 def test_with_nothing_overridden_it_plays_the_same_run(name, game):
     env, learner = bundled(name, game, turnover=0.05, committed_share=0.1)
     assert life(env, LearnerWrapper(LearnerWrapper(learner))) == life(env, learner)

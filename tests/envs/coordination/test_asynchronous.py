@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test
 from pettingzoo.utils import BaseParallelWrapper
-from reference.learners import BUNDLED, bundled, games_of
+from reference.learners import BUNDLED, bundled, case, games_of
 from reference.support import assert_drawn_from, awkward_graph, outcome
 
 from baselines.logit import Logit
@@ -120,7 +120,9 @@ def test_a_start_is_seen_from_the_first_revision(wrap):
         assert {action for _, _, action in turns} == {1}
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if "coordination" in games_of(name)])
+@pytest.mark.parametrize(
+    "name", [case(name) for name in BUNDLED if "coordination" in games_of(name)]
+)
 def test_every_learner_plays_the_same_run_on_both_apis(name):
     def run(wrap):
         env, learner = bundled(name, "coordination", updating="asynchronous")

@@ -95,6 +95,7 @@ def test_the_pages_commands_and_the_listing():
     assert "effort" not in listed["learners"]["collective"]["defaults"]
 
 
+@pytest.mark.slow
 def test_a_sweep_in_workers_stores_its_metric_and_committed_agents_work():
     grid = {"learner": ["q", "majority"], "committed_share": [0, 0.6]}
     settings = SMALL | {"limit": 60, "hold": 5, "committed_choice": 2}

@@ -113,6 +113,7 @@ def test_a_turning_point_beyond_all_that_was_tried_fails(verdicts, time):
     assert [found[name] for name in turning_points(found)] == [FAILS] * 4
 
 
+@pytest.mark.slow
 def test_too_few_runs_decide_nothing(verdicts):
     assert list(verdicts(right=True, runs=3).values()) == [UNKNOWN] * ROWS
 
