@@ -121,7 +121,7 @@ def test_a_start_is_seen_from_the_first_revision(wrap):
 
 
 @pytest.mark.parametrize(
-    "name", [case(name) for name in BUNDLED if "coordination" in games_of(name)]
+    "name", [case(x) for x in BUNDLED if "coordination" in games_of(x)]
 )
 def test_every_learner_plays_the_same_run_on_both_apis(name):
     def run(wrap):
