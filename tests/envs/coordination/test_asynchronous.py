@@ -120,9 +120,7 @@ def test_a_start_is_seen_from_the_first_revision(wrap):
         assert {action for _, _, action in turns} == {1}
 
 
-@pytest.mark.parametrize(
-    "name", [case(x) for x in BUNDLED if "coordination" in games_of(x)]
-)
+@pytest.mark.parametrize("name", [case(x) for x in BUNDLED if "coordination" in games_of(x)])
 def test_every_learner_plays_the_same_run_on_both_apis(name):
     def run(wrap):
         env, learner = bundled(name, "coordination", updating="asynchronous")
