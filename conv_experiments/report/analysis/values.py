@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from conv_agents.training.result import share_name
 from conv_envs.validation import InputError, unknown
 from conv_experiments import statistics
 from conv_experiments.columns import RUN_COLUMNS
@@ -101,7 +102,7 @@ def _share_by_number(name: str, samples: Sequence[Sample]) -> str:
     }
     if len(actions) > 1:
         raise InputError(f"{name} is another action from cell to cell: give its number")
-    return f"share_{actions.pop()}" if actions else name
+    return share_name(actions.pop()) if actions else name
 
 
 def _values(samples: Sequence[Sample]) -> dict[str, StoredValue]:
