@@ -12,6 +12,7 @@ import numpy as np
 from conv_envs.arrays import in_exact_counts
 from conv_envs.engine.world import World
 from conv_envs.game.action_names import numbered
+from conv_envs.game.events import payoff_changes
 from conv_envs.network import Attributes, logger
 from conv_envs.rng import Purpose, Seed, generator
 from conv_envs.validation import InputError, counted, unknown
@@ -183,7 +184,7 @@ def _from_values(
             raise InputError(f"{source} should give every node a lexicon of numbers") from None
         kinds, choices = np.unique([str(value) for value in values], return_inverse=True)
         names = list(map(repr, kinds.tolist()))
-        if getattr(core.settings, "payoffs", None) and core.settings.chance_of_winning() is None:
+        if _payoffs_tell_actions_apart(core):
             # Sorted, "hare" would get the payoffs of stag.
             raise InputError(
                 f"{source} has names such as {names[0]:.40}, and nothing says which row of the "
@@ -203,6 +204,17 @@ def _from_values(
         )
     pairs = [f"{name:.40} is action {action}" for action, name in enumerate(names[:10])]
     return choices.astype(np.int32), f"in {source}, {', '.join(pairs)}{', ...' * (len(names) > 10)}"
+
+
+def _payoffs_tell_actions_apart(core: World) -> bool:
+    """Return whether a match or a miss pays by which actions it has, now or after an event."""
+    for settings in (core.settings, *(later for _, later in payoff_changes(core.settings))):
+        matrices = core.game.rules_type.payoff_matrices(settings)
+        for matrix in () if matrices is None else matrices:
+            is_match = np.eye(len(matrix), dtype=bool)
+            if np.ptp(matrix[is_match]) or np.ptp(matrix[~is_match]):
+                return True
+    return False
 
 
 def _by_number(values: Sequence[Any], names: Sequence[str], source: str) -> Sequence[Any]:

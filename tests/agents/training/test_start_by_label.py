@@ -6,7 +6,7 @@ import pytest
 from reference.support import refused
 
 from conv_agents.training.start import read_start
-from conv_envs import LexiconGameEnv, NetworkCoordinationEnv
+from conv_envs import GameEnv, LexiconGameEnv, NetworkCoordinationEnv
 
 PATH = nx.path_graph(["Ann", "Bo", "Cy"])
 
@@ -35,13 +35,22 @@ def test_values_go_by_label_and_codes_are_numbered(kind, low, high, note):
     assert read_start(start, NetworkCoordinationEnv(network=PATH).core).note == note
 
 
-def test_names_are_never_sorted_onto_unequal_payoffs():
-    start, hunt = {"Ann": "stag", "Bo": "hare", "Cy": "stag"}, {"payoffs": [[4, 0], [3, 3]]}
+@pytest.mark.parametrize(
+    ("game", "paying"),
+    [
+        ("coordination", lambda matrix: {"payoffs": matrix}),
+        ("coordination", lambda matrix: {"events": [{"at": 5, "payoffs": matrix}]}),
+        ("pairwise", lambda matrix: {"payoffs": matrix}),
+        ("pairwise", lambda matrix: {"partner_payoffs": matrix}),
+    ],
+)
+def test_names_are_never_sorted_onto_unequal_payoffs(game, paying):
+    start, hunt = {"Ann": "stag", "Bo": "hare", "Cy": "stag"}, paying([[4, 0], [3, 3]])
     with refused("'hare'", "action_names"):
-        dealt(start, NetworkCoordinationEnv(network=PATH, **hunt))
-    named = NetworkCoordinationEnv(network=PATH, action_names=["stag", "hare"], **hunt)
+        dealt(start, GameEnv(game, network=PATH, **hunt))
+    named = GameEnv(game, network=PATH, action_names=["stag", "hare"], **hunt)
     assert dealt(start, named) == [0, 1, 0]
-    assert dealt(start, NetworkCoordinationEnv(network=PATH, payoffs=[[2, 0], [0, 2]])) == [1, 0, 1]
+    assert dealt(start, GameEnv(game, network=PATH, **paying([[2, 0], [0, 2]]))) == [1, 0, 1]
 
 
 def test_lexicons_by_label():
