@@ -175,11 +175,11 @@ class Study:
             _with_learners(each, self.added_learners, settings, inputs)
             for each in _variants(header, grid)
         ]
-        _require_all_play(self.added_learners, variants)
         _require_within_limits(variants)
 
         planned: dict[str, PlannedCell] = {}
         accepted: set[str] = set()
+        sitting_out = list(self.added_learners)
         needs: dict[_Given, str | None] = {}  # None once it has applied to a cell
         for variant, own, own_axes, axes in variants:
             accepted_here: set[str] = set()
@@ -196,6 +196,7 @@ class Study:
                         continue
                     hint = _grid_hint(str(error), settings | own)
                     raise InputError(f"{error}{hint}{_place(variant.label, point)}") from None
+                sitting_out = [each for each in sitting_out if each != point.get("learner")]
                 accepted_here |= trial.accepted
                 idle = idle_settings(trial.spec, trial.keywords, given)
                 for name in given:
@@ -209,6 +210,8 @@ class Study:
                 planned.setdefault(cell.id, PlannedCell(cell, trial, header.seed))
             Trial.require_accepted([*own, *own_axes], accepted_here)
             accepted |= accepted_here
+        if sitting_out:
+            raise InputError(f"{sitting_out[0].name} can play no part of this study")
         Trial.require_accepted([*settings, *grid], accepted)
         _report_idle(needs, inputs)
         return list(planned.values())
@@ -296,12 +299,6 @@ def _obstacle(learner: type["Learner"], game: GameSpec, values: dict[str, Any]) 
 
         return why_weights_are_lost(learner)
     return None
-
-
-def _require_all_play(added: Sequence[FoundLearner], variants: list[_Crossed]) -> None:
-    for learner in added:
-        if not any(learner in each.axes.get("learner", ()) for each in variants):
-            raise InputError(f"{learner.name} can play no part of this study")
 
 
 def _flat(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -47,6 +47,8 @@ def test_an_added_learner_sits_out_where_it_cannot_read_the_payoffs():
     cells = [each.cell for each in study.plan(Inputs(note=notes.append))]
     assert [x.label for x in cells if x.settings["learner"] == "logit"] == ["plain"]
     assert ["reads the payoffs" in note for note in notes] == [True, True]
+    with refused("logit can play no part"):
+        Study("coordination", variants=variants[1:]).with_learners("logit").plan()
     with refused("reads the payoffs"):
         Study("coordination", settings={"learner": "logit", "mode": "multilateral"}).plan()
 
