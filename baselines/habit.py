@@ -6,6 +6,7 @@ from conv_agents.protocol.agent_table import AgentTable, any_action
 from conv_agents.protocol.choice import any_allowed
 from conv_agents.protocol.choice_probabilities import any_allowed_chances
 from conv_agents.protocol.rule import Seen, rule
+from conv_agents.protocol.rule_loops import as_place
 from conv_agents.protocol.typed_learner import TypedLearner
 from conv_envs.rng import Bits
 
@@ -20,7 +21,7 @@ class HabitLearner(TypedLearner):
 
     @rule
     def act(self, i: int, seen: Seen, bits: Bits) -> int:
-        action = self.habit[i, seen.concept]
+        action = as_place(self.habit[i, seen.concept])
         return action if seen.mask[action] else any_allowed(seen.mask, bits)
 
     @rule

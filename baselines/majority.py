@@ -41,6 +41,4 @@ class Majority(OpensWithItsOwn, ValueLearner):
     @rule
     def policy(self, i: int, seen: Seen, bits: Bits) -> int:
         """Return the commonest action in the gist. Unprompted, that is the gist last acted on."""
-        if self._opening[i]:
-            return best(self.q[i, seen.concept], None, bits)
-        return best(seen.gist, None, bits)
+        return best(self.q[i, seen.concept] if self._opening[i] else seen.gist, None, bits)

@@ -65,6 +65,7 @@ class CompiledDriver(Driver):
         self._needs_arrays = False  # for the coming round
         self._most_plays = max(FIRST_CALL_ENTRIES // min(world.n_actions, 128), 1)
         self._sure_units = 0
+        self._no_room: Block | None = None  # for units that are measured outside the loop
         self._edge: tuple[Any, Any] = None, None
 
     def play(self, units: int, goals: list[Goal], measurement: Measurement) -> Moments:
@@ -95,13 +96,13 @@ class CompiledDriver(Driver):
         return moments
 
     def play_unit(self) -> None:
-        world, time, block = self.world, self.world.time, None
+        world, time = self.world, self.world.time
         if time:
             self.rewire()
         while world.time == time:
             if (parts := self._usable_parts()) and self._may_call(parts):
-                block = block or Block(parts, self._measurement, 0, [], None)
-                if self._call_loop(parts, block):
+                self._no_room = self._no_room or Block(parts, self._measurement, 0, [], None)
+                if self._call_loop(parts, self._no_room):
                     self._note_observation()
                     continue
             self.play_round()

@@ -63,8 +63,9 @@ def edge_of(world: World) -> tuple:
         of_tables = attributes, tables.edge_weights, times_played
     labels = world.labels.game_action, world.labels.own_action
     row = np.empty(world.n_actions if labels[0] is not None else 0, np.float32)
-    concepts = np.arange(world.n_concepts, dtype=np.int32)
-    every_concept = concepts.repeat(world.n_agents).reshape(world.n_concepts, -1)
+    every_concept = np.zeros((world.n_concepts, world.n_agents), np.int32)
+    for s in range(1, world.n_concepts):  # zeros that are never written take no memory
+        every_concept[s] = s
     committed = world.committed, world.committed_actions()
     return *labels, *committed, world.n_actions, row, every_concept, *of_tables
 

@@ -148,6 +148,7 @@ class Rounds:
                         seen, action = seen_by(i, before), as_place(actions[i])
                         step = Step(seen, action, rewards[i], seen_by(i, after))
                         learn(population, i, step, round_)
+                for i in range(n_agents):
                     publish(population, i, before.concept, edge)
                 before, after = after, before
                 records.progress[ROUNDS] += 1

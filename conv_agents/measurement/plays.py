@@ -79,7 +79,8 @@ class Plays:
         reward, count = self.records.in_unit.tolist()
         self.records.in_unit[:] = 0
         if world.arrived is not None and len(self.records.by_agent):
-            self.records.by_agent[world.arrived == world.time] = 0  # it was a predecessor's
+            newcomers = np.flatnonzero(world.arrived == world.time)
+            self.records.by_agent[newcomers] = 0  # it was a predecessor's
         return reward / count if count else math.nan
 
 
@@ -107,11 +108,14 @@ def add_rewards(
     """Add the rewards of a round to the totals, without a branch on who played."""
     total, count = np.float64(0), 0
     for i in range(index(len(played))):
-        reward: Any = rewards[i] if played[i] else np.float32(0)
-        total, count = total + reward, count + played[i]
-        if len(by_agent):
-            add_to(by_agent[i], reward, played[i])
+        reward: Any = rewards[i]
+        total, count = total + (reward if played[i] else np.float32(0)), count + played[i]
     add_to(in_unit, total, count)
+    totals = by_agent.flat  # whose stride the compiler knows, so that it takes many at a time
+    for i in range(len(by_agent)):
+        reward = rewards[i]
+        totals[2 * i + REWARD] += reward if played[i] else np.float32(0)
+        totals[2 * i + COUNT] += played[i]
 
 
 @kernel(checked=False)

@@ -422,7 +422,7 @@ class World:
             blocks = blocks | self.published.blocks(observe, concept)
         if self.arrived is not None:
             just_now = self.between_units and self.time > 0
-            blocks = blocks | {"new": (self.arrived == self.time) & just_now}
+            blocks = blocks | {"new": self.arrived == (self.time if just_now else -1)}
         seen = Observation(concept, mask, played, self.committed, self.network.offsets, **blocks)
         return self.labels.observation_for_agents(seen)
 

@@ -63,13 +63,18 @@ def room_to_count(n_agents: int) -> np.ndarray:
 @kernel(checked=False)
 def commonest_row(rows: np.ndarray, measured: np.ndarray, room: np.ndarray) -> tuple[int, float]:
     """Return an agent with the commonest row, and its share. A tie goes by the agents' order."""
-    kind, slots = room[: len(rows)], room[len(rows) :]
     if rows.shape[1] == 1:
         holder, share = _guessed_majority(rows.flat, measured)
         if share:
             return holder, share
+        lowest = highest = rows[0, 0]
+        for i in range(len(rows)):
+            lowest, highest = min(lowest, rows.flat[i]), max(highest, rows.flat[i])
+        if lowest >= _UNDECIDED and highest < len(rows):  # the actions can serve as kinds
+            return _tallied(rows.flat, measured, room[: highest + 2])
+    kind, slots = room[: len(rows)], room[len(rows) :]
     _look_up_rows(rows, slots, kind)
-    return _tallied(kind, measured, slots[: len(rows) + 1])
+    return _tallied(kind.flat, measured, slots[: len(rows) + 1])
 
 
 @inner
@@ -88,17 +93,20 @@ def _guessed_majority(actions: np.flatiter, measured: np.ndarray) -> tuple[int, 
 
 
 @inner
-def _tallied(kind: np.ndarray, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
-    best = most = total = 0
+def _tallied(kind: np.flatiter, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
+    """Return the first agent of the commonest kind, and its share. Kind -1 doesn't count."""
+    most = total = 0
     for place in range(len(counts)):
         counts[place] = 0
-    for i in range(len(kind)):
+    for i in range(len(measured)):
         counts[index(kind[i] + 1)] += measured[i]
         total += measured[i]
-    for i in range(len(kind)):
-        if counts[i + 1] > most:
-            best, most = i, counts[i + 1]
-    return best, most / total
+    for place in range(1, len(counts)):
+        most = max(most, counts[place])
+    for i in range(len(measured)):
+        if kind[i] >= 0 and counts[index(kind[i] + 1)] == most:
+            return i, most / total
+    return 0, 0.0
 
 
 def unique_row_ids(lexicons: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ from conv_envs.lexicon.spec import LexiconSettings
 from conv_envs.rng import Stream, draw, randint, uniform
 
 
-def concept_type(n_concepts: int) -> np.dtype:
-    """The smallest signed integer that holds every concept."""
-    return np.min_scalar_type(-n_concepts)
+def smallest_type(count: int) -> np.dtype:
+    """Return the smallest signed integer that holds each of so many concepts or words."""
+    return np.min_scalar_type(-count)
 
 
 class Concepts:
@@ -24,7 +24,7 @@ class Concepts:
         self._order: np.ndarray | None = None
         self._cumulative: np.ndarray | None = None
         if weights is None:
-            concepts = np.arange(settings.n_concepts, dtype=concept_type(settings.n_concepts))
+            concepts = np.arange(settings.n_concepts, dtype=smallest_type(settings.n_concepts))
             self._order = np.tile(concepts, (n_agents, 1))
         else:
             self._cumulative = np.atleast_2d(weights).cumsum(axis=1)

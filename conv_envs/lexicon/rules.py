@@ -6,7 +6,7 @@ from conv_envs.game import metrics
 from conv_envs.game.rules import MATCHING, Rules
 from conv_envs.jit import compilable, index, kernel, per_agent
 from conv_envs.jit.marks import mark_either
-from conv_envs.lexicon.concepts import Concepts, concept_type
+from conv_envs.lexicon.concepts import Concepts, smallest_type
 from conv_envs.lexicon.spec import LexiconSettings
 from conv_envs.network import Network
 from conv_envs.networks.alias_table import drawn_place
@@ -29,11 +29,11 @@ class LexiconRules(Rules):
         super().__init__(settings, network, rng)
         n_agents, n_words = self.n_agents, self.n_actions
         self.lexicons = rng.integers(n_words, size=(n_agents, self.n_concepts), dtype=np.int32)
-        self._spoken = self.lexicons.copy()
+        self._spoken = self.lexicons.astype(smallest_type(n_words))
         self._concepts = Concepts(settings, n_agents, rng)
         self.concept = np.empty(n_agents, np.int32)
         self._concepts.draw(self.concept)
-        self._given_to = np.full((n_agents, n_words), UNUSED, concept_type(self.n_concepts))
+        self._given_to = np.full((n_agents, n_words), UNUSED, smallest_type(self.n_concepts))
         self._unmasked = np.full(n_agents, settings.homonyms)  # no word is ever barred for these
         self._mask = np.ones((n_agents, n_words), np.int8)
         self.convention_array, self.mask_array = (

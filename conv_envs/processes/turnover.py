@@ -32,9 +32,10 @@ class Turnover:
             self._spares_the_committed = spares
         n_worlds, size = self._by_world.shape
         # Rounded up or down by lot, so that the share is right on average however small it is.
-        counts = (self._share * size + self._rng.random(n_worlds)).astype(int).clip(max=size)
+        counts = (self._share * size + self._rng.random(n_worlds)).astype(int).tolist()
         leaving = [
-            self._rng.choice(self._by_world[w], counts[w], replace=False)
-            for w in np.flatnonzero(counts)
+            agents[self._rng.choice(size, min(count, size), replace=False)]
+            for agents, count in zip(self._by_world, counts, strict=True)
+            if count
         ]
         return Replace(np.sort(np.concatenate(leaving))) if leaving else None

@@ -87,6 +87,16 @@ def test_the_leader_is_the_commonest_row_among_the_measured(n_agents, n_concepts
     assert adoption == share
 
 
+@settings(max_examples=100)
+@given(st.integers(1, 20), st.integers(1, 30), SEEDS)
+def test_single_actions_are_led_as_longer_rows_are(n_agents, n_actions, seed):
+    rng = np.random.default_rng(seed)
+    actions = rng.integers(-1, n_actions, size=(n_agents, 1), dtype=np.int32)
+    measured = rng.permutation(n_agents) < rng.integers(1, n_agents + 1)
+    once, twice = (metrics.leader(actions.repeat(k, axis=1), measured) for k in (1, 2))
+    assert (once.convention * 2, once.adoption) == (twice.convention, twice.adoption)
+
+
 @pytest.mark.parametrize("homonyms", [False, True])
 @pytest.mark.parametrize(("concepts", "words"), [(3, 3), (2, 4), (4, 2), (5, 3)])
 def test_chance_is_one_over_the_lexicons_that_can_be_conventions(concepts, words, homonyms):
