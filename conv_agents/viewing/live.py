@@ -20,6 +20,7 @@ from conv_agents.training.resuming import last_seed
 from conv_agents.training.run import require_whole_population
 from conv_agents.viewing.live_panels import LivePanels
 from conv_agents.viewing.live_run import LiveRun
+from conv_agents.viewing.screens import dots_an_inch
 from conv_agents.viewing.sliders import ParameterRange, ranges_for, set_parameter
 from conv_envs.rendering.figure import PLAIN_TEXT
 from conv_envs.rendering.picture import require_drawable
@@ -63,7 +64,7 @@ def explore(
         The view.
     """
     try:
-        figure = pyplot.figure(figsize=(10, 5.2))
+        figure = pyplot.figure(figsize=(10, 5.2), dpi=dots_an_inch())
     except ImportError as error:  # the backend that was asked for can't start
         raise InputError(f"{NO_SCREEN} ({error})") from None
     try:

@@ -3,11 +3,13 @@
 import io
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.backends.backend_webagg_core import FigureCanvasWebAggCore
 from PIL import Image
 
 FRAMES_A_CHECK = 8
+NOTEBOOK_DPI = 80  # ipympl has the browser pack every frame as a PNG, at a cost for each pixel
 
 
 class Window:
@@ -40,16 +42,20 @@ class Browser(Window):
         self._unconfirmed = 0
 
     def send_frame(self) -> None:
-        self._send_canvas()
         self._unconfirmed += 1
         self.is_behind = self._unconfirmed >= 2 * FRAMES_A_CHECK
         if self._unconfirmed == FRAMES_A_CHECK:
             self._canvas.draw_idle()  # the browser asks for that drawing once it has got this far
+        self._send_canvas()
 
     def _answer(self, _: Any) -> None:
-        """Give the browser the drawing that it asks for. Usually the canvas has it already."""
+        """Give the browser the drawing that it asks for, unless a frame is on its way as that."""
+        is_on_its_way = self._unconfirmed >= FRAMES_A_CHECK
         self._unconfirmed, self.is_behind = 0, False
-        (self._canvas.draw if self._canvas.figure.stale else self._send_canvas)()
+        if self._canvas.figure.stale:
+            self._canvas.draw()
+        elif not is_on_its_way:
+            self._send_canvas()
 
     def _send_canvas(self) -> None:
         # A PNG takes longer than a frame lasts. Browsers tell the format by the content.
@@ -57,6 +63,12 @@ class Browser(Window):
         image.convert("RGB").save(file, "JPEG", quality=90, subsampling=0)
         for socket in self._canvas.manager.web_sockets:
             socket.send_binary(file.getvalue())
+
+
+def dots_an_inch() -> float | None:
+    """Return the resolution for a new live view, or None for Matplotlib's usual one."""
+    backend = matplotlib.get_backend()
+    return NOTEBOOK_DPI if backend == "widget" or "ipympl" in backend else None
 
 
 def screen_of(canvas: Any) -> Window:

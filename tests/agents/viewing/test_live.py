@@ -161,13 +161,18 @@ def test_a_browser_gets_whole_frames_and_is_waited_for(env):
     assert np.array(Image.open(io.BytesIO(images[-1])))[..., 3].min() > 250  # it has no holes
 
     browser = Browser(figure.canvas)
+    figure.canvas.draw()
     for _ in range(2 * FRAMES_A_CHECK):
         assert not browser.is_behind
         browser.send_frame()
     assert browser.is_behind
     assert messages[-1] == {"type": "draw"}
+    images.clear()
     figure.canvas.handle_event(messages[-1])
     assert not browser.is_behind
+    assert not images  # a frame followed that message
+    figure.canvas.handle_event(messages[-1])
+    assert len(images) == 1  # but any other request is answered
 
     view.step()
     assert not figure.stale  # or each answer would draw all of it
