@@ -63,18 +63,18 @@ def room_to_count(n_agents: int) -> np.ndarray:
 @kernel(checked=False)
 def commonest_row(rows: np.ndarray, measured: np.ndarray, room: np.ndarray) -> tuple[int, float]:
     """Return an agent with the commonest row, and its share. A tie goes by the agents' order."""
-    if rows.shape[1] == 1:
+    kind, slots = room[: len(rows)], room[len(rows) :]
+    are_kinds = rows.shape[1] == 1  # small actions can serve as kinds, with no hash table
+    if are_kinds:
         holder, share = _guessed_majority(rows.flat, measured)
         if share:
             return holder, share
-        lowest = highest = rows[0, 0]
         for i in range(len(rows)):
-            lowest, highest = min(lowest, rows.flat[i]), max(highest, rows.flat[i])
-        if lowest >= _UNDECIDED and highest < len(rows):  # the actions can serve as kinds
-            return _tallied(rows.flat, measured, room[: highest + 2])
-    kind, slots = room[: len(rows)], room[len(rows) :]
-    _look_up_rows(rows, slots, kind)
-    return _tallied(kind.flat, measured, slots[: len(rows) + 1])
+            kind[i] = action = rows[i, 0]
+            are_kinds &= (action >= _UNDECIDED) & (action < len(rows))
+    if not are_kinds:
+        _look_up_rows(rows, slots, kind)
+    return _tallied(kind, measured, slots[: len(rows) + 1])
 
 
 @inner
@@ -93,7 +93,7 @@ def _guessed_majority(actions: np.flatiter, measured: np.ndarray) -> tuple[int, 
 
 
 @inner
-def _tallied(kind: np.flatiter, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
+def _tallied(kind: np.ndarray, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
     """Return the first agent of the commonest kind, and its share. Kind -1 doesn't count."""
     most = total = 0
     for place in range(len(counts)):
