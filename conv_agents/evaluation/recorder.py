@@ -61,7 +61,7 @@ class Recorder(BaseParallelWrapper):
         settings = self._game.settings
         if self._game.max_cycles < (rounds := settings.rounds_per_unit):
             raise InputError(
-                f"max_cycles should allow one {self._game.game.time_unit}: {rounds} rounds"
+                f"max_cycles should allow one {self._game.core.time_unit}: {rounds} rounds"
             )
         given = {"limit": limit, "hold": hold, "adoption": adoption, "across_resets": across_resets}
         options = given | {"threshold": threshold}

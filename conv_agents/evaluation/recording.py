@@ -45,7 +45,7 @@ class Recordings:
     def __init__(
         self, game: GameSpec, settings: GameSettings, policy: Any, options: dict[str, Any]
     ) -> None:
-        given, self._game = check(RecorderOptions, options), game
+        given, self._unit = check(RecorderOptions, options), game.time_unit_for(dict(settings))
         measured_on = measure_for(game, given.adoption)
         if policy is None and measured_on == "policy":
             if given.adoption is not None:
@@ -100,7 +100,7 @@ class Recordings:
         if self._last and not self.runs:
             return self._confirmable(self._last)
         raise InputError(
-            f"no whole {self._game.time_unit} has been played through this Recorder. "
+            f"no whole {self._unit} has been played through this Recorder. "
             "SuperSuit's concat_vec_envs_v1 plays a copy: use conv_envs.adapters.sb3"
         )
 
@@ -130,7 +130,7 @@ class Recordings:
             longest = max(len(result.history.time) for result in everything)
             raise InputError(
                 "under private labels each episode is a run of its own, and none of "
-                f"{counted(longest, self._game.time_unit)} can confirm a convention with "
+                f"{counted(longest, self._unit)} can confirm a convention with "
                 f"hold={self._terms.hold}: lower hold, or play longer episodes. "
                 "Their curves are in the recorder's `results`"
             )

@@ -91,7 +91,7 @@ def require_fit(learner: Any, game: GameEnv) -> None:
         raise InputError(f"{name} was built for the {learner.game} game")
     if settings.rounds_per_unit != learner.rounds_per_unit:
         raise InputError(
-            f"{name} was built for {learner.rounds_per_unit} rounds in each {game.game.time_unit}"
+            f"{name} was built for {learner.rounds_per_unit} rounds in each {game.core.time_unit}"
         )
     if (shape := (game.core.n_agents, *settings.shape)) != learner.shape:
         raise InputError(

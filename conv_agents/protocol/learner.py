@@ -67,6 +67,7 @@ class Learner(ABC):
         network: the run's, with `degree` and `neighbours_of(i)`. If you keep a neural network under
             this name, it is left there, and the graph is only the argument of `reset`.
         payoffs: the initiator's, as [my action, yours]. The partner's are `partner_payoffs`.
+            After an event changes them, the learner's `payoffs_changed()` is called, if it has one.
         labels: translates words under private labels.
         run_context: what the run lends the learner.
     """

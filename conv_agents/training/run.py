@@ -130,7 +130,7 @@ class Run:
     def _limit(self, limit: Any) -> Any:
         game, rounds = self._game, self._game.settings.rounds_per_unit
         if limit is None and (limit := game.max_cycles // rounds) < 1:
-            raise InputError(f"max_cycles should allow one {game.game.time_unit}: {rounds} rounds")
+            raise InputError(f"max_cycles should allow one {game.core.time_unit}: {rounds} rounds")
         return limit
 
     def _checked_start(self, start: Any) -> Any:

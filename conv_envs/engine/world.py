@@ -227,7 +227,7 @@ class World:
         call = type(change).__name__.lower()
         self.require_run(call)
         if not self.between_units:
-            raise InputError(f"{call}() is allowed only between {self.game.time_unit}s")
+            raise InputError(f"{call}() is allowed only between {self.time_unit}s")
         self.changes += 1
         match change:
             case Commit():

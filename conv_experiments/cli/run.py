@@ -36,6 +36,10 @@ def game_command(game: str) -> click.Command:
     found = locate_game(game)
     spec = found.spec
     unit = f"{spec.time_unit}s"
+    other_units = "".join(
+        f" With {flag(name)} {value}, times are in {word}s."
+        for (name, value), word in spec.other_time_units.items()
+    )
     hold, threshold = (Options.model_fields[name].default for name in ("hold", "threshold"))
     measures = spec.measures
 
@@ -63,7 +67,7 @@ def game_command(game: str) -> click.Command:
         metavar="S",
         help="The first run's seed, from which the others' follow.",
     )
-    @click.option("--limit", metavar="T", help=f"Give up after this many {unit}.")
+    @click.option("--limit", metavar="T", help=f"Give up after this many {unit}.{other_units}")
     @click.option(
         "--hold", metavar="T", help=f"The {unit} that a lead must last.  [default: {hold}]"
     )

@@ -9,7 +9,7 @@ import pytest
 from pettingzoo.test import parallel_api_test
 from pettingzoo.utils import BaseParallelWrapper
 from reference.learners import BUNDLED, bundled, case, games_of
-from reference.support import assert_drawn_from, awkward_graph, outcome
+from reference.support import assert_drawn_from, awkward_graph, outcome, refused
 
 from baselines.logit import Logit
 from baselines.majority import Majority
@@ -57,6 +57,14 @@ def test_only_the_reviser_changes_and_is_paid(mode):
         turns.append(i)
     assert env.core.time == 40
     assert_drawn_from(turns, (env.network.degree > 0) / len(linked))
+
+
+def test_messages_call_its_unit_a_unit():
+    env = game(n_agents=30)
+    env.reset(seed=0)
+    env.step(dict.fromkeys(env.agents, 0))
+    with refused("only between units"):
+        env.rewire([], [])
 
 
 def test_it_passes_the_checks_of_every_game():
