@@ -12,9 +12,9 @@ from conv_agents.compiled.population import Functions
 from conv_agents.measurement.plays import PlayRecords, add_rewards, log_play
 from conv_agents.protocol.rule_loops import Step, as_place, seen_by
 from conv_envs.engine.observation import Observation
-from conv_envs.engine.published_tables import AHEAD
+from conv_envs.engine.published_tables import AHEAD, CACHE_SIZED
 from conv_envs.engine.world import World
-from conv_envs.jit import index
+from conv_envs.jit import index, prefetch
 from conv_envs.jit.compiler import inner
 from conv_envs.jit.methods import Methods
 from conv_envs.validation import InputError
@@ -35,13 +35,16 @@ class Rounds:
         blocks: the observation blocks that the learner may read.
     """
 
-    variant = ()
     one_at_a_time = False
 
     def __init__(self, world: World, blocks: frozenset[str]) -> None:
         self._world, self._blocks = world, blocks
         self._hidden, self._changing = _places_of(blocks)
         self.methods = Methods.of(world.rules, (_play_round, fill_gist_of, unit_efficacy_of))
+        # With one concept, rows are read in order, and the processor fetches them by itself.
+        entries = world.n_agents * world.n_concepts * world.n_actions
+        self._prefetches = world.n_concepts > 1 and entries > CACHE_SIZED
+        self.variant = (self._prefetches,)
         self._everybody = np.arange(world.n_agents, dtype=np.int32)
 
     def may_play(self, has_acted: bool) -> bool:
@@ -97,8 +100,14 @@ class Rounds:
         act, learn, publish = agents.act, agents.learn, agents.publish
         show, note_reward = tables.show, tables.note_reward
         has_gist, has_values = "gist" in self._blocks, "values" in self._blocks
-        by_edge = "neighbour_payoffs" in self._blocks
+        by_edge, prefetches = "neighbour_payoffs" in self._blocks, self._prefetches
         end_unit = compiled_measuring(agents, fill_gist, can_ask, observes)
+
+        @inner
+        def fetch_ahead(tables: tuple, i: int, concepts: np.ndarray) -> None:
+            if prefetches:
+                later = index(min(i + prefetch.AHEAD, len(concepts) - 1))
+                prefetch.fetch_rows(tables, later, concepts[later])
 
         @inner
         def observe(rules: Any, edge: Edge, arrays: tuple, everybody: Any, seen: Any) -> None:
@@ -129,6 +138,7 @@ class Rounds:
                 if played == 0 and not may_end_unit:
                     return
                 for i in range(n_agents):
+                    fetch_ahead(population, i, before.concept)
                     if round_ or not has_acted:
                         action = act(population, i, seen_by(i, before), round_)
                     else:
@@ -144,11 +154,14 @@ class Rounds:
                         log_play(plays, round_, i, -1, before.concept[i], in_game[i])
                 observe(rules, edge, arrays, everybody, after)
                 for i in range(n_agents):
+                    fetch_ahead(population, i, before.concept)
+                    fetch_ahead(population, i, after.concept)
                     if after.played[i]:
                         seen, action = seen_by(i, before), as_place(actions[i])
                         step = Step(seen, action, rewards[i], seen_by(i, after))
                         learn(population, i, step, round_)
                 for i in range(n_agents):
+                    fetch_ahead((population, edge.tables), i, before.concept)
                     publish(population, i, before.concept, edge)
                 before, after = after, before
                 records.progress[ROUNDS] += 1

@@ -53,7 +53,7 @@ class Plays:
 
     def add_rewards(self, rewards: np.ndarray, played: np.ndarray) -> None:
         """Count the rewards of one round, for the agents that played in it."""
-        _add_rewards(*self.records[:2], rewards, played)
+        _add_rewards(self.records.in_unit, self.records.by_agent, rewards, played)
 
     def add_round(self, last: PlayedRound, number: int) -> None:
         """Note the round with this number, from 1, which was played on arrays."""

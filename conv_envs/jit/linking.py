@@ -76,7 +76,7 @@ class Linked:
         self._reads: list[_Use] = []
         for use in _uses_in(function):
             self._link(use, owner, (*_callers, function))
-        self._codes = [(x.callee.function, x.callee.function.__code__) for x in self._calls]
+        self._code = function.__code__
         self.functions: tuple[Any, ...] = (function,)
         self.members: tuple[Any, ...] = ()
         for _, _, member, callee in self._calls:
@@ -88,12 +88,11 @@ class Linked:
 
     def is_outdated(self) -> bool:
         """Return whether a class now has other code for any method that this one reaches."""
-        if not self._calls:
-            return False
-        return any(function.__code__ is not code for function, code in self._codes) or any(
-            self._member(use, kind) is not member or callee.is_outdated()
-            for use, kind, member, callee in self._calls
-        )
+        for use, kind, member, callee in self._calls:  # in every round, so without a generator
+            is_replaced = callee.function.__code__ is not callee._code
+            if is_replaced or self._member(use, kind) is not member or callee.is_outdated():
+                return True
+        return False
 
     def attributes_read(self) -> Iterator[str]:
         """Yield the name of each attribute of `self` that it reaches, with dots for a part's."""
@@ -152,7 +151,10 @@ class Linked:
         bases, name = kind.__mro__, use.names[-1]
         if use.is_super:
             bases = bases[1 + self._own_place(bases) :]
-        return next((vars(base)[name] for base in bases if name in vars(base)), None)
+        for base in bases:
+            if name in base.__dict__:
+                return base.__dict__[name]
+        return None
 
     def _own_place(self, bases: tuple[type, ...]) -> int:
         """Find the method's own class by its name, since autoreload keeps the old class in use."""

@@ -4,6 +4,7 @@ Each agent's round touches one short row of a large table, in no pattern that a 
 foresee. A prefetch changes no result and can't fault, wherever it points.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import ir
@@ -27,37 +28,34 @@ def fetch(typing: Any, array: Any, i: Any, j: Any) -> Any:
 
 @intrinsic
 def fetch_rows(typing: Any, items: Any, i: Any, concept: Any) -> Any:
-    """Fetch `table[i, concept]` of each (agents, concepts, actions) table in a tuple."""
+    """Fetch `table[i, concept]` of each (agents, concepts, actions) table in nested tuples."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        for place, kind in enumerate(items):
-            if getattr(kind, "ndim", 0) == 3:
-                _fetch(
-                    context,
-                    builder,
-                    kind,
-                    builder.extract_value(arguments[0], place),
-                    *arguments[1:],
-                )
+        for kind, table in _arrays_in(builder, items, arguments[0]):
+            if kind.ndim == 3:
+                _fetch(context, builder, kind, table, *arguments[1:])
 
     return types.void(items, types.int64, types.int64), generate
 
 
 @intrinsic
 def fetch_agent(typing: Any, items: Any, i: Any) -> Any:
-    """Fetch the first of agent i's entries in each array of a tuple, or of the tuples in it."""
-
-    def fetch_each(context: Any, builder: Any, kind: Any, value: Any, agent: Any) -> None:
-        if getattr(kind, "ndim", 0):
-            array = context.make_array(kind)(context, builder, value)
-            _prefetch(builder, array, builder.mul(agent, builder.extract_value(array.strides, 0)))
-        for place, item in enumerate(getattr(kind, "types", ())):
-            fetch_each(context, builder, item, builder.extract_value(value, place), agent)
+    """Fetch the first of agent i's entries in each array in nested tuples."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        fetch_each(context, builder, items, *arguments)
+        for kind, value in _arrays_in(builder, items, arguments[0]):
+            array = context.make_array(kind)(context, builder, value)
+            stride = builder.extract_value(array.strides, 0)
+            _prefetch(builder, array, builder.mul(arguments[1], stride))
 
     return types.void(items, types.int64), generate
+
+
+def _arrays_in(builder: Any, kind: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+    if getattr(kind, "ndim", 0):
+        yield kind, value
+    for place, item in enumerate(getattr(kind, "types", ())):
+        yield from _arrays_in(builder, item, builder.extract_value(value, place))
 
 
 def _fetch(context: Any, builder: Any, kind: Any, array: Any, i: Any, j: Any) -> None:

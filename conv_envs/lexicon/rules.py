@@ -175,7 +175,7 @@ class LexiconRules(Rules):
             edge = self._offsets[i] + randint(bits, degree)
         else:
             edge = drawn_place(alias_table, i, bits)
-        listener = index(self._neighbours[edge])
+        listener = index(self._neighbours[np.uint64(edge)])
         matched = allowed & (self.lexicons[listener, s] == word)
         self._matches[i] += matched
         if misheard_by is not None and allowed and not matched:
