@@ -15,6 +15,7 @@ from importlib.metadata import entry_points
 from typing import NamedTuple
 
 from conv_agents import Mixed, train
+from conv_agents.compiled.program import PATIENCE
 from conv_agents.protocol.rule import Rule
 from conv_envs import GameEnv, InputError
 from conv_envs.game.registry import find_game
@@ -97,11 +98,12 @@ def main():
     options = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    PATIENCE.update(dict.fromkeys(PATIENCE, 0))  # use the compiled loop at once, as long runs do
     rows = []
     for pair in pairs():
         if re.search(options.only, str(pair[0])) and is_playable(pair[0]):
-            for cell in pair:  # so many rounds that `train` compiles the loop, which suits any size
-                cell._replace(n_agents=SMALL).nanoseconds(options.plays // 4)
+            for cell in pair:  # which compiles
+                cell.nanoseconds(options.plays // 20)
             turns = [[x.nanoseconds(options.plays) for x in pair] for _ in range(options.turns)]
             cost, other = map(statistics.median, zip(*turns, strict=True))
             rows.append((statistics.median(a / b for a, b in turns), pair[0], cost, other))
