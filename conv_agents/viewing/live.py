@@ -20,14 +20,13 @@ from conv_agents.training.resuming import last_seed
 from conv_agents.training.run import require_whole_population
 from conv_agents.viewing.live_panels import LivePanels
 from conv_agents.viewing.live_run import LiveRun
-from conv_agents.viewing.screens import dots_an_inch
+from conv_agents.viewing.screens import FRAME_SECONDS, dots_an_inch
 from conv_agents.viewing.sliders import ParameterRange, ranges_for, set_parameter
 from conv_envs.rendering.figure import PLAIN_TEXT
 from conv_envs.rendering.picture import require_drawable
 from conv_envs.rng import Seed, check_seed
 from conv_envs.validation import InputError
 
-FRAME_MILLISECONDS = 40
 MOST_UNITS_A_FRAME = 100
 NO_SCREEN = (
     "there is no screen for the live view. On a desktop, Matplotlib needs Tk or Qt (pip install "
@@ -112,7 +111,7 @@ class LiveView:
         self._values: dict[str, float] = {}  # of the sliders that have been moved
         self.figure, self.is_playing = figure, False
         self._canvas: Any = figure.canvas
-        self._timer = figure.canvas.new_timer(interval=FRAME_MILLISECONDS)
+        self._timer = figure.canvas.new_timer(interval=int(1000 * FRAME_SECONDS))
         self._timer.add_callback(self._next_frame)
         with rc_context(PLAIN_TEXT):
             self._panels = LivePanels(figure, world, self._add_controls(world.time_unit))
@@ -193,7 +192,8 @@ class LiveView:
         elif self.is_playing and not self._panels.screen.is_behind:
             self._advance(int(self.speed.val))
         # The wait begins now. Some of it always stays, for the buttons.
-        self._timer.interval = max(FRAME_MILLISECONDS - int(1000 * (perf_counter() - began)), 5)
+        wait = self._panels.screen.frame_seconds - (perf_counter() - began)
+        self._timer.interval = max(round(1000 * wait), 5)
 
     def _advance(self, units: int) -> None:
         if self.error or self._is_closed:

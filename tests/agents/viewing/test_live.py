@@ -178,3 +178,21 @@ def test_a_browser_gets_whole_frames_and_is_waited_for(env):
     assert not figure.stale  # or each answer would draw all of it
     sent = np.array(Image.open(io.BytesIO(images[-1])), int)
     assert abs(sent - np.asarray(figure.canvas.buffer_rgba())[..., :3]).mean() < 3
+
+
+def test_frames_slow_down_for_a_busy_browser_but_not_for_a_distant_one(monkeypatch):
+    manager = FigureManagerWebAgg(FigureCanvasWebAggCore(Figure((1, 1), dpi=10)), 1)
+    browser, clock = Browser(manager.canvas), SimpleNamespace(now=0)
+    monkeypatch.setattr("conv_agents.viewing.screens.perf_counter", lambda: clock.now)
+
+    def seconds_after(*delays):
+        for delay in delays:
+            for _ in range(FRAMES_A_CHECK):
+                browser.send_frame()
+            clock.now += delay
+            manager.canvas.handle_event({"type": "draw"})
+        return browser.frame_seconds
+
+    assert seconds_after(0.2, 0.21, 0.2) == 0.04
+    assert seconds_after(0.4, 0.4, 0.4) > 0.08
+    assert seconds_after(*[0.2] * 10) == 0.04
