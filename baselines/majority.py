@@ -41,4 +41,6 @@ class Majority(OpensWithItsOwn, ValueLearner):
     @rule
     def policy(self, i: int, seen: Seen, bits: Bits) -> int:
         """Return the commonest action in the gist. Unprompted, that is the gist last acted on."""
-        return best(self.q[i, seen.concept] if self._opening[i] else seen.gist, None, bits)
+        if self._opening[i]:
+            return best(self.q[i, seen.concept], None, bits)
+        return best(seen.gist, None, bits)
