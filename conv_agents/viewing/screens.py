@@ -49,8 +49,8 @@ class Browser(Window):
         self._unconfirmed += 1
         self.is_behind = self._unconfirmed >= 2 * FRAMES_A_CHECK
         if self._unconfirmed == FRAMES_A_CHECK:
-            self._canvas.draw_idle()  # the browser asks for that drawing once it has got this far
             self._checked_at = perf_counter()
+            self._canvas.draw_idle()  # the browser asks for that drawing once it has got this far
         self._send_canvas()
 
     def _answer(self, _: Any) -> None:
@@ -65,7 +65,8 @@ class Browser(Window):
 
     def _keep_pace(self, delay: float) -> None:
         """Slow down if frames queue up, since the browser drops each that has another behind it."""
-        self._least_delay = min(self._least_delay, delay)  # that of the connection alone
+        # That of the connection alone. It creeps up, or one early answer would count for ever.
+        self._least_delay = min(self._least_delay + 0.01, delay)
         factor = 1.3 if delay > self._least_delay + FRAME_SECONDS else 0.9
         self.frame_seconds = min(
             max(factor * self.frame_seconds, FRAME_SECONDS), LONGEST_FRAME_SECONDS

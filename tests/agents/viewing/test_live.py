@@ -183,6 +183,7 @@ def test_a_browser_gets_whole_frames_and_is_waited_for(env):
 def test_frames_slow_down_for_a_busy_browser_but_not_for_a_distant_one(monkeypatch):
     manager = FigureManagerWebAgg(FigureCanvasWebAggCore(Figure((1, 1), dpi=10)), 1)
     browser, clock = Browser(manager.canvas), SimpleNamespace(now=0)
+    manager.canvas.draw()
     monkeypatch.setattr("conv_agents.viewing.screens.perf_counter", lambda: clock.now)
 
     def seconds_after(*delays):
