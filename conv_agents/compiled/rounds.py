@@ -44,7 +44,9 @@ class Rounds:
         # With one concept, rows are read in order, and the processor fetches them by itself.
         entries = world.n_agents * world.n_concepts * world.n_actions
         self._prefetches = world.n_concepts > 1 and entries > CACHE_SIZED
-        self.variant = (self._prefetches,)
+        is_plain = world.n_concepts == 1 and world.settings.labels == "common"
+        self._reuses_gist = is_plain and "gist" in blocks
+        self.variant = self._prefetches, self._reuses_gist
         self._everybody = np.arange(world.n_agents, dtype=np.int32)
 
     def may_play(self, has_acted: bool) -> bool:
@@ -101,7 +103,17 @@ class Rounds:
         show, note_reward = tables.show, tables.note_reward
         has_gist, has_values = "gist" in self._blocks, "values" in self._blocks
         by_edge, prefetches = "neighbour_payoffs" in self._blocks, self._prefetches
-        end_unit = compiled_measuring(agents, fill_gist, can_ask, observes)
+        reuses_gist = self._reuses_gist
+
+        @inner
+        def gist_for_policy(game: tuple, concept: np.ndarray, gist: np.ndarray) -> None:
+            rules, seen = game
+            if reuses_gist:  # the agents have just been shown it
+                _copy_rows(seen.gist, gist)
+            else:
+                fill_gist(rules, concept, gist)
+
+        end_unit = compiled_measuring(agents, gist_for_policy, can_ask, observes)
 
         @inner
         def fetch_ahead(tables: tuple, i: int, concepts: np.ndarray) -> None:
@@ -167,7 +179,7 @@ class Rounds:
                 records.progress[ROUNDS] += 1
                 records.progress[PLAYS] += n_agents
                 if played == 0 and end_unit(
-                    rules, population, edge, records, arrays[1], efficacy(rules)
+                    (rules, before), population, edge, records, arrays[1], efficacy(rules)
                 ):
                     return
 
@@ -213,10 +225,16 @@ def _take_mask(allowed: np.ndarray | None, game_action: np.ndarray | None, mask:
     if allowed is None:
         return
     if game_action is None:
-        source, target = allowed.flat, mask.flat
-        for k in range(mask.size):
-            target[k] = source[k]
+        _copy_rows(allowed, mask)
     else:
         for i in range(len(mask)):
             for action in range(mask.shape[1]):
                 mask[i, action] = allowed[i, index(game_action[i, action])]
+
+
+@inner
+def _copy_rows(source: np.ndarray | None, target: np.ndarray) -> None:
+    if source is not None:
+        entries, copies = source.flat, target.flat
+        for k in range(target.size):
+            copies[k] = entries[k]
