@@ -95,6 +95,7 @@ def voter_time(n, k):
     return np.linalg.solve(chain, np.ones(n - 1))[k - 1] / (n / 2)
 
 
+@pytest.mark.slow
 def test_the_voters_mean_time_is_the_exact_one():
     assert voter_time(100, 50) == pytest.approx(136.3, abs=0.05)
     env = PairwiseGameEnv(network="complete", n_agents=20, schedule="sequential")

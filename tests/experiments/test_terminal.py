@@ -24,6 +24,7 @@ class Loud(Copier):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="calls the C library")
+@pytest.mark.slow
 def test_a_learners_prints_stay_off_standard_output(here, start):
     (here / "mine.py").write_text(LEARNERS + LOUD)
     write_study(here, 2, learner="mine:Loud")

@@ -214,6 +214,7 @@ def test_a_users_game_and_a_log_stay_in_the_loop():
     assert result.history.logs["reward"][-5:].mean() > result.history.logs["reward"][0] > 0
 
 
+@pytest.mark.slow
 def test_a_game_without_a_compiled_round_still_plays():
     class InNumPy(ActionRules):
         def payoffs(self):
@@ -264,6 +265,7 @@ def test_the_loop_is_compiled_only_once_it_repays(monkeypatch):
     assert loop.function.overloads
 
 
+@pytest.mark.slow
 def test_shares_recorded_quantities_and_a_target_stay_in_the_loop():
     def make():
         return (env := game("coordination", n_agents=8)), Majority(env, epsilon=0.5)

@@ -37,6 +37,7 @@ def test_the_largest_component_alone_is_measured_where_it_has_two_thirds(sizes, 
 
 
 @pytest.mark.parametrize("schedule", ["sequential", "edge", "matching"])
+@pytest.mark.slow
 def test_isolated_nodes_do_not_shorten_pairwise_times(schedule):
     def median(isolated):
         graph = nx.random_regular_graph(10, 100, seed=0)

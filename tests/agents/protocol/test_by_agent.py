@@ -110,6 +110,7 @@ class Leaning(QLearning):
         self.q[i, 0, step.action] = self.biased(0.0)
 
 
+@pytest.mark.slow
 def test_a_users_rule_sees_its_own_value_on_both_routes(monkeypatch):
     env, runs, rounds = game(), [], []
     play_round = CompiledDriver.play_round

@@ -94,6 +94,7 @@ def stationary_share(graph, temperature):
         (nx.star_graph(5), 2, 0.6850),
     ],
 )
+@pytest.mark.slow
 def test_the_stag_hunt_follows_its_stationary_law(graph, temperature, known):
     assert stationary_share(graph, temperature) == pytest.approx(known, abs=1e-4)
     env = game(network=graph, payoffs=STAG_HUNT)

@@ -56,6 +56,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_a_forked_worker_reads_a_file_after_its_parent_has(tmp_path):
     (tmp_path / "ties.txt").write_text(MESSY)
     printed = subprocess.check_output([sys.executable, "-c", FORKING, tmp_path / "ties.txt"])

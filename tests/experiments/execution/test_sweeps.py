@@ -19,6 +19,7 @@ def played(monkeypatch):
     return seeds
 
 
+@pytest.mark.slow
 def test_workers_order_and_other_cells_change_nothing(here):
     (here / "net.txt").write_text("".join(f"{i} {(i * i + 1) % 23}\n" for i in range(40)))
     grid = {"learner": ["q", "mine:Copier"], "network": ["random", "net.txt"]}

@@ -49,6 +49,7 @@ def root_page(folder, name):
 
 
 @pytest.mark.filterwarnings("ignore:.*is damaged")
+@pytest.mark.slow
 def test_overwritten_bytes_never_change_or_hide_a_run_in_silence(sound, out):
     data, expected, hits = (sound / FILE_NAME).read_bytes(), runs_of(load(sound)), 0
     used = [place for place, byte in enumerate(data) if byte]
