@@ -190,7 +190,7 @@ class Meetings:
             each_acts(population, state, edge, step)
             for k in range(0, len(own), 2):
                 successes += _meet(state, edge, own, group, k)
-                earned += _note_meeting(state, step, k)
+                earned += _note_rewards(step, k)
             if has_tables:
                 for k in range(len(own)):
                     note_reward(edge, _by_agent(state, own, group, k, by_agent), *by_agent)
@@ -239,6 +239,7 @@ class Meetings:
                     _note_places(coming, step.coming_places)
                     successes, earned = play_group(population, state, edge, step, by_agent)
                 add_to(plays.in_unit, earned, len(players))
+                _log_step(state, plays, k - 1, players)
                 if has_values:  # before this step's tables are published, as on arrays
                     show(edge, coming, state.concept, 0, before.values)
                 if has_tables:
@@ -320,17 +321,22 @@ def _meet(state: MeetingState, edge: Edge, players: np.ndarray, group: PlayerGro
 
 
 @inner
-def _note_meeting(state: MeetingState, step: MeetingStep, k: int) -> float:
-    """Note the plays of players k and k + 1. Returns the sum of their rewards."""
-    plays, rewards, role = step.plays, step.group.rewards, state.used.shape[1] - 1
+def _note_rewards(step: MeetingStep, k: int) -> float:
+    """Note the rewards of players k and k + 1, and return their sum."""
+    plays, rewards = step.plays, step.group.rewards
     i, j = index(step.own[k]), index(step.own[k + 1])
     if len(plays.by_agent):
         add_to(plays.by_agent[i], rewards[k], 1)
         add_to(plays.by_agent[j], rewards[k + 1], 1)
-    if len(plays.log):
-        log_play(plays, step.number, i, j, 0, state.used[i, 0])
-        log_play(plays, step.number, j, i, role, state.used[j, role])
     return np.float64(rewards[k]) + rewards[k + 1]
+
+
+@inner
+def _log_step(state: MeetingState, plays: PlayRecords, number: int, players: np.ndarray) -> None:
+    """Log the plays of a step that has just been played, if a log is kept."""
+    for k in range(len(players) if len(plays.log) else 0):
+        i, role = index(players[k]), k % 2 * (state.used.shape[1] - 1)
+        log_play(plays, number, i, players[k ^ 1], role, state.used[i, role])
 
 
 @inner

@@ -88,18 +88,20 @@ def _cut(
     affected_at: np.ndarray,
     cuts: np.ndarray,
 ) -> int:
-    """Fill in `cuts`, and return the number of steps. Meetings count from 1 in `affected_at`."""
-    steps, step_began, unit_end = 0, 0, plays_left
-    for m in range(len(players) // 2):
-        pair = index(players[2 * m]), index(players[2 * m + 1])
-        if max(affected_at[pair[0]], affected_at[pair[1]]) >= step_began or 2 * m >= unit_end:
-            cuts[steps], steps, step_began = 2 * m, steps + 1, m + 1
-            unit_end += unit if 2 * m >= unit_end else 0
-        affected_at[pair[0]] = affected_at[pair[1]] = m + 1
-        if edges is not None:
-            offsets, neighbours = edges
-            for i in pair:
-                for j in neighbours[offsets[i] : offsets[i + 1]]:
-                    affected_at[index(j)] = m + 1
+    """Fill in `cuts`, and return the number of steps, which count from 1 in `affected_at`."""
+    steps, k, unit_end = 0, 0, plays_left
+    while k < len(players):
+        cuts[steps], steps = k, steps + 1
+        unit_end += unit if k >= unit_end else 0
+        while k < min(unit_end, len(players)):
+            pair = index(players[np.uint64(k)]), index(players[np.uint64(k + 1)])
+            if affected_at[pair[0]] == steps or affected_at[pair[1]] == steps:
+                break
+            affected_at[pair[0]], affected_at[pair[1]], k = steps, steps, k + 2
+            if edges is not None:
+                offsets, neighbours = edges
+                for i in pair:
+                    for j in neighbours[offsets[i] : offsets[i + 1]]:
+                        affected_at[index(j)] = steps
     cuts[steps] = len(players)
     return steps
