@@ -68,7 +68,7 @@ class Teachers:
         _draw_points(tick, self.stock.point)
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _draw_points(tick: int, point: np.ndarray) -> None:
     for i in range(len(point)):
         point[i] = uniform(draw(draw(tick, i), 0))

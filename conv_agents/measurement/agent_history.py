@@ -109,7 +109,7 @@ def _follow_one(
             held[i] = choices[i] if changed else held[i]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _follow_rows(
     first: int,
     last: int,

@@ -5,7 +5,7 @@ import numpy as np
 from conv_envs.jit import kernel
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def fill_shares(rows: np.ndarray, measured: np.ndarray, shares: np.ndarray) -> None:
     """Fill in each action's share of the measured agents' `rows`, which have one or two roles.
 

@@ -106,7 +106,7 @@ def add_rewards(
     in_unit: np.ndarray, by_agent: np.ndarray, rewards: np.ndarray, played: np.ndarray
 ) -> None:
     """Add the rewards of a round to the totals, without a branch on who played."""
-    total, count = np.float64(0), 0
+    total, count = np.float64(0), np.int64(0)
     for i in range(index(len(played))):
         reward: Any = rewards[i]
         total, count = total + (reward if played[i] else np.float32(0)), count + played[i]
@@ -118,7 +118,7 @@ def add_rewards(
         totals[2 * i + COUNT] += played[i]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _add_rewards(
     in_unit: np.ndarray, by_agent: np.ndarray, rewards: np.ndarray, played: np.ndarray
 ) -> None:

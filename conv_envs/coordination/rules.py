@@ -94,7 +94,7 @@ class CoordinationRules(ActionRules):
         return mode(self.settings, self.n_agents)
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _draw_initiators(tick: int, count: int, world_size: int, initiators: np.ndarray) -> None:
     """Floyd's sample of `count` distinct agents in each world."""
     for agent in range(len(initiators)):

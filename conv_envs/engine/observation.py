@@ -48,6 +48,9 @@ class PlayedRound(NamedTuple):
     played: np.ndarray
 
 
+NO_ROUND = PlayedRound._make([np.empty(0)] * len(PlayedRound._fields))
+
+
 class Layout:
     """Says where each block lies in an agent's flat float32 observation."""
 

@@ -184,7 +184,7 @@ class PublishedTables:
             vectors.store_divided(total, self._total_degree[i], values[i], first, count)
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _sum_all_others(
     tables: np.ndarray,
     concept: np.ndarray,

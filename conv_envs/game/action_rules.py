@@ -233,7 +233,7 @@ def _count_around(
                 is_done[j] = True
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _switch(
     edges: tuple[np.ndarray, np.ndarray],
     chosen: np.ndarray,

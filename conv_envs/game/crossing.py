@@ -63,7 +63,7 @@ class Crossing:
         self._convention, self._candidates = conventions[-1], room[first:last]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _follow(
     leaders: tuple,
     terms: tuple,

@@ -244,14 +244,14 @@ def _equilibria(payoffs: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(of_initiator & of_partner.T)
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _announce(coming: np.ndarray, meets: np.ndarray, initiates: np.ndarray) -> None:
     meets[:] = -1
     for k, i in enumerate(coming):
         meets[i], initiates[i] = coming[k ^ 1], k % 2 == 0
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _play(
     fields: tuple, players: np.ndarray, cuts: np.ndarray, actions: np.ndarray, rewards: np.ndarray
 ) -> None:

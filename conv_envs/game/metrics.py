@@ -1,7 +1,7 @@
 """Adoption, specificity, local conventions, and when a convention counts as formed."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def leader(lexicons: np.ndarray, measured: np.ndarray) -> Leader:
     if len(lexicons) != len(measured):
         raise IndexError("conventions should have a row for each agent")
     rows = np.ascontiguousarray(lexicons, np.int32)
-    holder, adoption = commonest_row(rows, measured, room_to_count(len(rows)))
+    holder, adoption = _commonest_kind(_kinds_of(rows), measured, np.empty(len(rows) + 1, np.int32))
     return Leader(tuple(rows[holder].tolist() if adoption else [-1] * rows.shape[1]), adoption)
 
 
@@ -60,51 +60,58 @@ def room_to_count(n_agents: int) -> np.ndarray:
     return np.empty(n_agents + (2 << n_agents.bit_length()), np.int32)
 
 
-@kernel(checked=False)
+@inner
 def commonest_row(rows: np.ndarray, measured: np.ndarray, room: np.ndarray) -> tuple[int, float]:
-    """Return an agent with the commonest row, and its share. A tie goes by the agents' order."""
+    """Return an agent with the row that `leader` finds, and its share, in compiled code."""
     kind, slots = room[: len(rows)], room[len(rows) :]
-    are_kinds = rows.shape[1] == 1  # small actions can serve as kinds, with no hash table
-    if are_kinds:
-        holder, share = _guessed_majority(rows.flat, measured)
-        if share:
+    if rows.shape[1] == 1:
+        holder, share = _commonest_kind(rows, measured, slots)
+        if holder >= 0:
             return holder, share
-        for i in range(len(rows)):
-            kind[i] = action = rows[i, 0]
-            are_kinds &= (action >= _UNDECIDED) & (action < len(rows))
-    if not are_kinds:
-        _look_up_rows(rows, slots, kind)
-    return _tallied(kind, measured, slots[: len(rows) + 1])
+    _look_up_rows(rows, slots, kind)
+    return _commonest_kind(kind, measured, slots)
+
+
+def _kinds_of(rows: np.ndarray) -> np.ndarray:
+    """Return a number for each agent, below their count, that is equal where the rows are."""
+    are_kinds = rows.shape[1] == 1 and rows.item(rows.argmax()) < len(rows)
+    return rows[:, 0] if are_kinds else unique_row_ids(rows)
+
+
+@kernel(checked=False, allocates=False)
+def _commonest_kind(kinds: Any, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
+    """Return the first agent of the commonest kind, and its share. Negative kinds don't count.
+
+    The agent is -1 if `counts` has no room for some kind.
+    """
+    kind = kinds.flat
+    for guess in range(GUESSES):  # a majority is quicker to confirm than to find
+        if guess < len(measured) and kind[guess] >= 0 and not (guess and kind[guess] == kind[0]):
+            guessed, most, total = kind[guess], np.int32(0), np.int32(0)
+            for i in range(len(measured)):
+                most = np.int32(most + ((kind[i] == guessed) & measured[i]))
+                total = np.int32(total + measured[i])
+            if 2 * most > total:
+                return guess, most / total
+    return _tallied(kind, measured, counts)
 
 
 @inner
-def _guessed_majority(actions: np.flatiter, measured: np.ndarray) -> tuple[int, float]:
-    """Try the first agents' actions. The share is 0 unless one of them has a majority."""
-    for guess in range(min(GUESSES, len(measured))):
-        guessed, most, total = actions[guess], np.int32(0), np.int32(0)
-        if guessed < 0 or (guess and guessed == actions[0]):
-            continue
-        for i in range(len(measured)):
-            most = np.int32(most + ((actions[i] == guessed) & measured[i]))
-            total = np.int32(total + measured[i])
-        if 2 * most > total:
-            return guess, most / total
-    return 0, 0.0
-
-
-@inner
-def _tallied(kind: np.ndarray, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
-    """Return the first agent of the commonest kind, and its share. Kind -1 doesn't count."""
-    most = total = 0
-    for place in range(len(counts)):
+def _tallied(kind: np.flatiter, measured: np.ndarray, counts: np.ndarray) -> tuple[int, float]:
+    n_kinds, most, total = np.int64(0), np.int32(0), 0
+    for i in range(len(measured)):
+        n_kinds = kind[i] + 1 if kind[i] >= n_kinds else n_kinds
+    if n_kinds >= len(counts):
+        return -1, 0.0
+    for place in range(n_kinds + 1):
         counts[place] = 0
     for i in range(len(measured)):
-        counts[index(kind[i] + 1)] += measured[i]
+        counts[index(kind[i] if kind[i] >= 0 else n_kinds)] += measured[i]
         total += measured[i]
-    for place in range(1, len(counts)):
-        most = max(most, counts[place])
+    for place in range(n_kinds):
+        most = counts[place] if counts[place] > most else most
     for i in range(len(measured)):
-        if kind[i] >= 0 and counts[index(kind[i] + 1)] == most:
+        if kind[i] >= 0 and counts[index(kind[i])] == most:
             return i, most / total
     return 0, 0.0
 
@@ -117,7 +124,7 @@ def unique_row_ids(lexicons: np.ndarray) -> np.ndarray:
     return kind
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _look_up_rows(lexicons: np.ndarray, slots: np.ndarray, kind: np.ndarray) -> None:
     """Fill in `kind` as `unique_row_ids` gives it. `slots` is room for a hash table of agents."""
     (n_agents, n_entries), n_slots = lexicons.shape, len(slots)
@@ -168,7 +175,7 @@ def local_conventions(
 
     An agent that holds no convention agrees with nobody, and is in no group.
     """
-    kind = np.where(measured, unique_row_ids(lexicons), np.int32(_UNMEASURED))
+    kind = np.where(measured, _kinds_of(np.asarray(lexicons, np.int32)), np.int32(_UNMEASURED))
     if network.is_complete:
         sizes, total = np.bincount(kind[kind >= 0]), int(measured.sum())
         agreeing, edges = int(sizes @ (sizes - 1)), total * (total - 1)
@@ -183,7 +190,7 @@ def local_conventions(
     )
 
 
-@kernel
+@kernel(allocates=False)
 def _divisions(
     offsets: np.ndarray,
     neighbours: np.ndarray,

@@ -79,7 +79,7 @@ def longest_steps(
     return Steps(players, cuts[: _cut(players, plays_left, unit, edges, affected_at, cuts) + 1])
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _cut(
     players: np.ndarray,
     plays_left: int,

@@ -29,7 +29,7 @@ def degree_bound(recipe: Recipe) -> int:
     return least_safe_degree(recipe, lambda degree: log_poisson_tail(degree, recipe.mean_degree))
 
 
-@kernel
+@kernel(allocates=False)
 def _find_ends(pairs: np.ndarray, size: int, ends: np.ndarray) -> None:
     for edge in range(len(pairs)):
         gap, agent = pairs[edge] // size, pairs[edge] % size

@@ -9,14 +9,14 @@ from numba.core import cgutils
 from conv_envs.jit.compiler import intrinsic, kernel
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def copy_into(source: np.ndarray, target: np.ndarray) -> None:
     """As many entries as both have."""
     for place in range(min(len(source), len(target))):
         target[place] = source[place]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def copy_if_within(source: np.ndarray, low: int, high: int, target: np.ndarray) -> bool:
     """Copy an array as long as `target`, and say whether all of it is from `low` to `high - 1`."""
     lowest = highest = source[0]

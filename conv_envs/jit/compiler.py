@@ -28,11 +28,20 @@ _imports: dict[str, Any] = {}  # the spec of each of those modules, which a relo
 pause_while_compiling()
 
 
-def kernel(function: Callable[..., Any] | None = None, *, checked: bool = True) -> Any:
-    """Compile a function. Leave indices unchecked only where no caller can make them wrong."""
+def kernel(
+    function: Callable[..., Any] | None = None, *, checked: bool = True, allocates: bool = True
+) -> Any:
+    """Compile a function.
+
+    Args:
+        function: the function, if the decorator is used without arguments.
+        checked: whether indices are checked. Turn it off only where no caller can make them wrong.
+        allocates: False if it neither makes nor returns an array. It then needs no reference
+            counts, and is quicker to compile and to call.
+    """
     if function is None:
-        return partial(kernel, checked=checked)
-    return compiled(function, boundscheck=checked)
+        return partial(kernel, checked=checked, allocates=allocates)
+    return compiled(function, boundscheck=checked, _nrt=allocates)
 
 
 def helper(function: Callable[..., Any]) -> Any:

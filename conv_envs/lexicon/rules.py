@@ -203,7 +203,7 @@ class LexiconRules(Rules):
             )
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _score_episode(
     rounds: int, matches: np.ndarray, speakers: np.ndarray, efficacies: np.ndarray
 ) -> None:

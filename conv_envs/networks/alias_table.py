@@ -37,7 +37,7 @@ def drawn_place(alias_table: tuple, row: int, bits: Bits) -> int:
     return place if uniform(draw(bits, row)) < kept[place] else first + alias[place]
 
 
-@kernel
+@kernel(allocates=False)
 def _pair_up(
     offsets: np.ndarray,
     weights: np.ndarray,

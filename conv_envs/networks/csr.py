@@ -30,7 +30,7 @@ def build(size: int, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np
     return offsets, neighbours
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _deal(
     one: np.ndarray, other: np.ndarray, bits: int, keys: np.ndarray, cuts: np.ndarray
 ) -> None:
@@ -52,7 +52,7 @@ def _deal(
             cuts[block] += 1
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _unpack(keys: np.ndarray, cuts: np.ndarray, bits: int, offsets: np.ndarray) -> None:
     """Turn sorted keys into neighbours in place, without loops and repeats, and set offsets."""
     kept = 0
@@ -151,7 +151,7 @@ def groups(offsets: np.ndarray, neighbours: np.ndarray, kinds: np.ndarray) -> np
     return group
 
 
-@kernel
+@kernel(allocates=False)
 def _search(
     offsets: np.ndarray,
     neighbours: np.ndarray,

@@ -78,7 +78,7 @@ class Rates:
         share_by_weight(self.neighbours[edges], self.felt[edges], choices, concept[i], gist[i])
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def weighted_agreement(arrays: tuple, actions: np.ndarray, first: int, last: int) -> float:
     """Return the share of these agents' weight that is on edges whose ends play alike."""
     offsets, neighbours, weights, scale, strength = arrays

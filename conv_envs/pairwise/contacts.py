@@ -58,7 +58,7 @@ class Shuffled(InTimeOrder):
         self._pairs = in_time[np.random.default_rng(order).permutation(len(in_time))]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _next_contacts(tick: int, pairs: np.ndarray, played: int, meetings: np.ndarray) -> None:
     contact = played % len(pairs)
     for m in range(len(meetings)):

@@ -1,11 +1,12 @@
 """Three ways to draw who meets. On a complete network, none of them reads an edge."""
 
+from functools import cached_property
+
 import numpy as np
 
 from conv_envs.game.schedule import Schedule, Steps
 from conv_envs.jit import index, kernel
 from conv_envs.jit.compiler import inner
-from conv_envs.network import Network
 from conv_envs.networks.alias_table import drawn_place
 from conv_envs.networks.rates import Rates, rates_of
 from conv_envs.rng import Bits, draw, next_bits, other_half, randint, uniform
@@ -14,9 +15,9 @@ from conv_envs.rng import Bits, draw, next_bits, other_half, randint, uniform
 class Sequential(Schedule):
     """One meeting at a time: a random agent initiates with a random neighbour."""
 
-    def __init__(self, network: Network) -> None:
-        super().__init__(network)
-        self._linked = np.flatnonzero(network.degree).astype(np.int32)
+    @cached_property
+    def _linked(self) -> np.ndarray:
+        return np.flatnonzero(self.network.degree).astype(np.int32)
 
     def draw(self, tick: int, wanted: int) -> np.ndarray:
         network, players = self.network, np.empty(2 * wanted, np.int32)
@@ -70,7 +71,7 @@ class Matching(Schedule):
         return Steps(players[: cuts[-1]], cuts)
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _any_two(tick: int, n_agents: int, players: np.ndarray) -> None:
     for m in range(len(players) // 2):
         bits = draw(tick, m)
@@ -78,7 +79,7 @@ def _any_two(tick: int, n_agents: int, players: np.ndarray) -> None:
         players[2 * m], players[2 * m + 1] = i, other + (other >= i)
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _one_and_neighbour(
     tick: int, agents: np.ndarray, offsets: np.ndarray, neighbours: np.ndarray, players: np.ndarray
 ) -> None:
@@ -95,19 +96,19 @@ def _one_and_neighbour(
         players[2 * m], players[2 * m + 1] = i, neighbours[np.uint64(edge)]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _any_initiator(tick: int, linked: np.ndarray, players: np.ndarray) -> None:
     for m in range(len(players) // 2):
         players[2 * m] = linked[randint(draw(tick, m), len(linked))]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _initiator_by_strength(tick: int, alias_table: tuple, players: np.ndarray) -> None:
     for m in range(len(players) // 2):
         players[2 * m] = drawn_place(alias_table, 0, draw(tick, m))
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _partner_by_weight(
     tick: int, alias_table: tuple, neighbours: np.ndarray, players: np.ndarray
 ) -> None:
@@ -116,7 +117,7 @@ def _partner_by_weight(
         players[2 * m + 1] = neighbours[edge]
 
 
-@kernel(checked=False)
+@kernel(checked=False, allocates=False)
 def _matchings(
     first_tick: int,
     edges: tuple[np.ndarray, np.ndarray] | None,
