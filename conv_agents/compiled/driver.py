@@ -121,9 +121,11 @@ class CompiledDriver(Driver):
 
     def _usable_parts(self) -> Parts | None:
         """Return the loop's parts, if it is to be used from here on."""
-        world, parts = self.world, self._parts
+        if (parts := self._parts) is None:
+            return None
+        world = self.world
         rounds_a_unit = world.plays_per_unit * max(world.round, 1) / (world.plays or world.n_agents)
-        is_usable = parts and parts.still_fit() and parts.repays(self._sure_units * rounds_a_unit)
+        is_usable = parts.still_fit() and parts.repays(self._sure_units * rounds_a_unit)
         return parts if is_usable else None
 
     def _can_measure(self, parts: Parts) -> bool:

@@ -15,6 +15,7 @@ from conv_envs.engine.observation import Observation
 from conv_envs.engine.published_tables import AHEAD, CACHE_SIZED
 from conv_envs.engine.world import World
 from conv_envs.jit import index, prefetch
+from conv_envs.jit.arrays import copy_into
 from conv_envs.jit.compiler import inner
 from conv_envs.jit.methods import Methods
 from conv_envs.validation import InputError
@@ -109,7 +110,7 @@ class Rounds:
         def gist_for_policy(game: tuple, concept: np.ndarray, gist: np.ndarray) -> None:
             rules, seen = game
             if reuses_gist:  # the agents have just been shown it
-                _copy_rows(seen.gist, gist)
+                copy_into(seen.gist, gist)
             else:
                 fill_gist(rules, concept, gist)
 
@@ -225,16 +226,8 @@ def _take_mask(allowed: np.ndarray | None, game_action: np.ndarray | None, mask:
     if allowed is None:
         return
     if game_action is None:
-        _copy_rows(allowed, mask)
+        copy_into(allowed, mask)
     else:
         for i in range(len(mask)):
             for action in range(mask.shape[1]):
                 mask[i, action] = allowed[i, index(game_action[i, action])]
-
-
-@inner
-def _copy_rows(source: np.ndarray | None, target: np.ndarray) -> None:
-    if source is not None:
-        entries, copies = source.flat, target.flat
-        for k in range(target.size):
-            copies[k] = entries[k]

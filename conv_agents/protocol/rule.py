@@ -24,6 +24,7 @@ _ARGUMENTS = {
     "learn": ("self", "i", "step", "bits"),
     "policy": ("self", "i", "concept", "bits"),
 }
+_WHOLE_NUMBERS = int, np.integer
 Before = Callable[[Any], int | None]
 
 
@@ -114,7 +115,7 @@ class Rule(ForOneAgent):
             before(learner)
         if own.logs:
             rule_logs.totals_of(learner)
-        if "i" in named or (arguments and isinstance(arguments[0], int | np.integer)):
+        if "i" in named or (arguments and isinstance(arguments[0], _WHOLE_NUMBERS)):
             return _for_one_agent(learner, own, *arguments, **named)
         return self._for_all(learner, own, *arguments, **named)
 

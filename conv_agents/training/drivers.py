@@ -43,7 +43,7 @@ class Driver:
         begin_run(self.learner, self.world.network, context)
         self.policies = PolicyReader(self.learner, self.world, self.observation)
         self._learners = [*with_parts(self.learner)]
-        self._publishers = [each for each in self._learners if each.publishes]
+        self._changes_one_row = all(x.changes_one_row for x in self._learners if x.publishes)
         watched = self._learners if self.world.settings.turnover else ()
         self._forgetting = [ForgettingCheck(each, self.world.network) for each in watched]
         self._actions: np.ndarray | None = None
@@ -82,7 +82,7 @@ class Driver:
         learner.learn(observation, actions, rewards, self.observation)
         has_new_rows = world.changes > changes and self._tell_of_changes(*earlier)
         if learner.publishes:
-            one_row = not has_new_rows and all(each.changes_one_row for each in self._publishers)
+            one_row = not has_new_rows and self._changes_one_row
             self.publish(learner.table(), observation.concept if one_row else None)
         for each in self._learners if world.time > time else ():
             each.unit_ended()

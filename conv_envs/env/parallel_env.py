@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial, wraps
 from itertools import repeat
 from operator import itemgetter
@@ -296,6 +296,15 @@ class GameEnv(ParallelEnv):
     def _action_array(self, actions: ByAgent) -> np.ndarray:
         if not isinstance(actions, Mapping):
             raise InputError("actions should be a dict by agent; for an array, use env.core.step")
+        is_in_order = list(actions) == self.possible_agents  # as usual, and then nothing is hashed
+        chosen = list(actions.values()) if is_in_order else self._in_order(actions)
+        try:
+            array = np.array(chosen)
+        except ValueError:
+            raise InputError("each action should be one whole number") from None
+        return array[:, 0] if array.shape[1:] == (1,) else array
+
+    def _in_order(self, actions: ByAgent) -> Sequence[Any]:
         try:
             chosen = itemgetter(*self.possible_agents)(actions)
         except KeyError as missing:
@@ -303,11 +312,7 @@ class GameEnv(ParallelEnv):
         if len(actions) > len(chosen):
             for agent in actions:
                 self._number(agent)
-        try:
-            array = np.array(chosen)
-        except ValueError:
-            raise InputError("each action should be one whole number") from None
-        return array[:, 0] if array.shape[1:] == (1,) else array
+        return chosen
 
     def _by_agent(self, seen: Observation) -> tuple[ByAgent, ByAgent]:
         """Observations and infos, in fresh dicts and arrays."""
@@ -318,9 +323,9 @@ class GameEnv(ParallelEnv):
         if masks == "info":
             common["action_mask"] = None
         infos = list(map(dict.copy, repeat(common, len(agents))))
-        for number in np.flatnonzero(~seen.played).tolist():
+        for number in (~seen.played).nonzero()[0].tolist():
             infos[number]["played"] = 0
-        for number in np.flatnonzero(seen.committed).tolist():
+        for number in seen.committed.nonzero()[0].tolist():
             infos[number]["committed"] = 1
         if seen.new is not None:
             for info, new in zip(infos, seen.new.astype(int).tolist(), strict=True):

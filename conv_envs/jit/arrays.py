@@ -6,14 +6,32 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from conv_envs.jit.compiler import intrinsic, kernel
+from conv_envs.jit.compiler import inner, intrinsic, kernel
 
 
-@kernel(checked=False, allocates=False)
+@intrinsic
+def _copy_bytes(typing: Any, source: Any, target: Any, count: Any) -> Any:
+    """Copy so many entries as one block, if the arrays' types allow it. Returns whether it did."""
+    are_alike = source.dtype == target.dtype and source.layout == target.layout == "C"
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if are_alike:
+            old = context.make_array(source)(context, builder, arguments[0])
+            new = context.make_array(target)(context, builder, arguments[1])
+            cgutils.raw_memmove(builder, new.data, old.data, arguments[2], old.itemsize)
+        return cgutils.bool_t(are_alike)
+
+    return types.boolean(source, target, types.intp), generate
+
+
+@inner
 def copy_into(source: np.ndarray, target: np.ndarray) -> None:
-    """As many entries as both have."""
-    for place in range(min(len(source), len(target))):
-        target[place] = source[place]
+    """Copy as many entries as both arrays have."""
+    count = min(source.size, target.size)
+    if not _copy_bytes(source, target, count):
+        entries, copies = source.flat, target.flat
+        for place in range(count):
+            copies[place] = entries[place]
 
 
 @kernel(checked=False, allocates=False)
