@@ -16,7 +16,7 @@ from conv_agents.protocol.choice import best
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.wrapper import LearnerWrapper
 from conv_envs.engine.observation import Observation
-from conv_envs.jit import helper, index, per_agent
+from conv_envs.jit import helper, index, kernel, per_agent
 from conv_envs.jit.rows import highest
 from conv_envs.network import Network
 from conv_envs.rng import Bits, Seed, draw, next_bits, uniform
@@ -122,13 +122,12 @@ class TeacherStudent(LearnerWrapper):
 
     def act(self, observation: Observation) -> np.ndarray:
         actions = np.array(self.learner.act(observation))
-        self._teachers.restock(self.stream.tick())
+        self._teachers.draw_calls(self.stream.tick(), tick := self.stream.tick())
         idle = silent = self.run_context.not_its_own(observation.committed)
         if observation.meets is not None:  # an agent that meets nobody would waste both budgets
             idle = idle | (observation.meets < 0)
         seen = observation.concept, observation.mask, silent
         labels = self.labels.game_action, self.labels.own_action
-        self._teachers.draw_calls(tick := self.stream.tick())
         self._take_advice(tick, idle, seen, self._checked_values(), labels, actions)
         return actions
 
@@ -166,10 +165,6 @@ class TeacherStudent(LearnerWrapper):
             for word in range(len(votes)):
                 votes[word] = 0
 
-    @per_agent
-    def _count_visit(self, i: int, concept: np.ndarray, played: np.ndarray) -> None:
-        self.visits[i, concept[i]] += played[i]
-
     def _find_teachers(self, network: Network) -> None:
         self._teachers = Teachers(network, self.reach)
         self._stock, self._degree = tuple(self._teachers.stock), network.degree
@@ -192,11 +187,17 @@ class TeacherStudent(LearnerWrapper):
         next_observation: Observation,
     ) -> None:
         self.learner.learn(observation, actions, rewards, next_observation)
-        self._count_visit(observation.concept, next_observation.played)
+        _count_visits(self.visits, observation.concept, next_observation.played)
 
     def frozen(self) -> Learner:
         """Freeze the learner alone: advice is a way of exploring, so it stops."""
         return self.learner.frozen()
+
+
+@kernel(allocates=False)
+def _count_visits(visits: np.ndarray, concept: np.ndarray, played: np.ndarray) -> None:
+    for i in range(len(visits)):
+        visits[i, concept[i]] += played[i]
 
 
 def _has_values(learner: Learner) -> bool:

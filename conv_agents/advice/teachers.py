@@ -49,11 +49,14 @@ class Teachers:
             point=np.zeros(n_agents),
         )
 
+    def draw_calls(self, restock_tick: int, tick: int) -> None:
+        """Decide each student's number of calls in this round, and see that it has the draws."""
+        if _draw_points(tick, self.stock.point, self.stock.left) < MOST_CALLS:
+            self.restock(restock_tick)
+
     def restock(self, tick: int) -> None:
-        """Make sure that every student has enough draws for one question."""
+        """Give every student enough draws for one question."""
         network, left = self._network, self.stock.left
-        if left[left.argmin()] >= MOST_CALLS:  # in a fraction of the time that `min` takes
-            return
         if len(self.groups.hubs):  # the shared searches are costly, so serve all who are low
             left[left < self.stock.draws.shape[1] // 2] = 0
         steps = max(_STEPS_AT_ONCE, len(network.neighbours))
@@ -63,15 +66,14 @@ class Teachers:
                 _restock, network.n_agents, tick, self._students, search, self.groups, self.stock
             )
 
-    def draw_calls(self, tick: int) -> None:
-        """For all students at once, or each question's branches would wait for its number."""
-        _draw_points(tick, self.stock.point)
-
 
 @kernel(checked=False, allocates=False)
-def _draw_points(tick: int, point: np.ndarray) -> None:
+def _draw_points(tick: int, point: np.ndarray, left: np.ndarray) -> int:
+    """Draw for all at once, so that no question waits for it. Returns the least of `left`."""
+    least = left[0]
     for i in range(len(point)):
-        point[i] = uniform(draw(draw(tick, i), 0))
+        point[i], least = uniform(draw(draw(tick, i), 0)), min(least, left[i])
+    return least
 
 
 @helper

@@ -120,10 +120,10 @@ def played_for(edge: Edge, i: int, concept: int, action: int) -> int:
 
 @inner
 def renumbered(numbers: np.ndarray | None, i: int, action: int) -> int:
-    """Return agent i's action by a table of `Labels`, or as it is if there is none. -1 stays."""
+    """Return agent i's action by a table of `Labels`, if there is one. That gives -1 for none."""
     if numbers is None:
         return action
-    return numbers[i, index(action)] if action >= 0 else -1
+    return numbers[i, index(action)] if index(action) < numbers.shape[1] else -1
 
 
 @inner

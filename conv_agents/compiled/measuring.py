@@ -49,7 +49,7 @@ def compiled_measuring(agents: Functions, fill_gist: Any, can_ask: bool, observe
         game: Any, population: tuple, edge: Edge, records: UnitRecords, is_look: int, number: int
     ) -> None:
         policies = records.looks[number] if is_look else records.policies[_place(records, number)]
-        (n_agents, n_concepts), are_known = policies.shape, True
+        (n_agents, n_concepts), highest = policies.shape, np.int32(0)
         for s in range(n_concepts):
             if observes:
                 fill_gist(game, edge.every_concept[s], records.gist)
@@ -58,9 +58,9 @@ def compiled_measuring(agents: Functions, fill_gist: Any, can_ask: bool, observe
                 if observes:
                     reorder(edge.game_action, i, gist, edge.row)
                 choice = choose(population, i, as_place(s), gist, n_concepts, is_look, number)
-                are_known &= (is_known := -1 <= choice < edge.n_actions)
-                policies[i, s] = renumbered(edge.game_action, i, choice if is_known else -1)
-        if not are_known:  # only now, so that the loop can be vectorised
+                highest = max(highest, np.int32(choice))  # `whole` leaves none below -1
+                policies[i, s] = renumbered(edge.game_action, i, choice)
+        if highest >= edge.n_actions:  # only now, so that the loop can be vectorised
             raise InputError("policy() should give whole numbers from 0 to n_actions - 1")
 
     def end_unit(

@@ -21,6 +21,7 @@ Measure = Literal["actions", "policy", "spoken"]
 Ask = Callable[[], Policies]
 
 MOST_UNITS, MOST_CHOICES = 4096, 2**19  # in a block, whose choices should stay in the caches
+LONGER = 8  # times, if a block has choices only at its looks
 
 
 class Terms(NamedTuple):
@@ -86,7 +87,8 @@ class Measurement:
     def room(self) -> int:
         """How many more units the block can take."""
         entries = self.world.n_agents * self.world.n_concepts
-        return min(MOST_UNITS, max(MOST_CHOICES // entries, 1)) - len(self._leaders)
+        units = MOST_CHOICES // entries * (1 if self.keeps_choices or self.keeps_held else LONGER)
+        return min(MOST_UNITS, max(units, 1)) - len(self._leaders)
 
     @property
     def units_to_look(self) -> int:
@@ -121,10 +123,8 @@ class Measurement:
         self.read_game_metrics()
         if "specificity" in self.game_metrics:
             self._specificity.append(self.game_metrics["specificity"])
-        if policies is not None:
-            self._choices.append(policies.rows)
-        elif self.keeps_choices:
-            self._choices.append(world.counted_conventions())
+        if self.keeps_choices or (self.keeps_held and policies is not None):
+            self._choices.append(world.counted_conventions() if policies is None else policies.rows)
         if self.n_shares and not (policies and policies.are_meanings):
             self._read_shares(world.counted_conventions() if policies is None else policies.rows)
         if self.keeps_held and policies is None:
@@ -156,8 +156,7 @@ class Measurement:
         """Return the units that were read since the last block."""
         leaders, adoption, barred = zip(*self._leaders, strict=True)
         self._looks = None
-        wanted = self.keeps_choices or (self.keeps_held and self.measures_policies)
-        choices = _stacked(self._choices) if wanted else None
+        choices = _stacked(self._choices) if self._choices else None
         moments = Moments(
             self.next_time - len(adoption),
             np.array(adoption, float),

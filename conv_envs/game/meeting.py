@@ -37,7 +37,10 @@ def meet(
     state: MeetingState, i: int, j: int, a: int, b: int
 ) -> tuple[np.float32, np.float32, bool]:
     """Initiator i chose a, and its partner j chose b. Returns both rewards, and if it went well."""
-    a, b = _carried_out(state, i, 0, a), _carried_out(state, j, state.used.shape[1] - 1, b)
+    role, a, b = index(state.used.shape[1] - 1), index(a), index(b)
+    if len(state.committed_action) | len(state.users):  # one test spares most runs four
+        a, b = _carried_out(state, i, index(0), a), _carried_out(state, j, role, b)
+    state.used[i, 0], state.used[j, role] = a, b
     state.partner_action[i], state.partner_action[j] = b, a
     _note_if_failed(state, state.failures, i, j, a, b)
     if len(state.payoffs):
@@ -59,14 +62,13 @@ def _note_if_failed(
 
 @inner
 def _carried_out(state: MeetingState, i: int, role: int, action: int) -> int:
-    role, action = index(role), index(action)
+    """Return what the game plays for agent i, and count that among the `users`."""
     if len(state.committed_action) and state.committed_action[i, role] >= 0:
         action = index(state.committed_action[i, role])
     if len(state.users):
         if state.used[i, role] >= 0:
             state.users[role, state.used[i, role]] -= 1
         state.users[role, action] += 1
-    state.used[i, role] = action
     return action
 
 
