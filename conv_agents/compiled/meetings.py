@@ -216,19 +216,17 @@ class Meetings:
                 _note_places(everyone[cuts[0] : cuts[1]], places[0])
                 _note_places(everyone[cuts[1] : cuts[2]], places[1])
             for k in range(1, len(cuts) - 2):
-                players, coming = (
-                    everyone[cuts[k] : cuts[k + 1]],
-                    everyone[cuts[k + 1] : cuts[k + 2]],
-                )
-                is_too_much = k > 1 and cuts[k + 1] - cuts[1] > most_plays
+                start, end = index(cuts[k]), index(cuts[k + 1])
+                players, coming = everyone[start:end], everyone[end : index(cuts[k + 2])]
+                is_too_much = k > 1 and end - cuts[1] > most_plays
                 if is_too_much or (len(players) >= state.counters[PLAYS_LEFT] and not may_end_unit):
                     return
                 give_roles(state, coming)
-                earlier = everyone[cuts[k - 1] : cuts[k]], places[(k - 1) % 3]
+                earlier = everyone[index(cuts[k - 1]) : start], places[(k - 1) % 3]
                 around = *earlier, coming, places[(k + 1) % 3], before, after, group, plays
                 if by_pair:
                     step, successes, earned = MeetingStep(k - 1, pair, *around), 0, 0.0
-                    for first in range(cuts[k], cuts[k + 1], 2):
+                    for first in range(start, end, 2):
                         pair[0], pair[1] = everyone[index(first)], everyone[index(first + 1)]
                         if len(state.used) > CACHE_SIZED:
                             _fetch_ahead(population, state, everyone, first)
@@ -245,7 +243,7 @@ class Meetings:
                 if has_tables:
                     for i in players:
                         publish(population, index(i), by_agent[0], edge)
-                records.progress[ROUNDS], records.progress[PLAYS] = k, cuts[k + 1] - cuts[1]
+                records.progress[ROUNDS], records.progress[PLAYS] = k, end - cuts[1]
                 if end_step(state, len(players), successes) and end_unit(
                     state, population, edge, records, state.used, state.efficacy[0]
                 ):

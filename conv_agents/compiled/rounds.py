@@ -119,8 +119,7 @@ class Rounds:
         @inner
         def fetch_ahead(tables: tuple, i: int, concepts: np.ndarray) -> None:
             if prefetches:
-                later = index(min(i + prefetch.AHEAD, len(concepts) - 1))
-                prefetch.fetch_rows(tables, later, concepts[later])
+                prefetch.fetch_ahead(tables, i, concepts)
 
         @inner
         def observe(rules: Any, edge: Edge, arrays: tuple, everybody: Any, seen: Any) -> None:

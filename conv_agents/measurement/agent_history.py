@@ -12,6 +12,8 @@ from conv_agents.measurement.tracker import BlockTracker
 from conv_agents.protocol.learner import NO_CONVENTION
 from conv_envs.jit import in_parts, index, kernel
 
+AGENTS_AT_ONCE = 256  # that are passed over together, if none of them has changed
+
 
 class AgentHistoryTracker(BlockTracker):
     """Follows each agent's choice, for `Result.agents()`.
@@ -96,17 +98,23 @@ def _follow_one(
     committed: np.ndarray,
     first_units: np.ndarray | None,
 ) -> None:
-    """Do what `_follow_rows` does for choices of one entry, without a branch."""
+    """Do what `_follow_rows` does for choices of one entry, without a branch for each agent."""
     held, adopted_at, switches = history[0].ravel(), history[1], history[2]
     for unit in range(len(rows)):
         choices = rows[unit].ravel()
-        for i in range(index(first), index(last)):
-            changed = (choices[i] != held[i]) & (choices[i] >= 0) & (not committed[i])
-            if first_units is not None:
-                changed &= unit >= first_units[i]
-            switches[i] += changed & (held[i] >= 0)
-            adopted_at[i] = time + unit if changed else adopted_at[i]
-            held[i] = choices[i] if changed else held[i]
+        for start in range(first, last, AGENTS_AT_ONCE):
+            agents, differences = range(index(start), index(min(start + AGENTS_AT_ONCE, last))), 0
+            for i in agents:
+                differences = np.int32(differences | (choices[i] ^ held[i]))
+            if not differences:
+                continue
+            for i in agents:
+                changed = (choices[i] != held[i]) & (choices[i] >= 0) & (not committed[i])
+                if first_units is not None:
+                    changed &= unit >= first_units[i]
+                switches[i] += changed & (held[i] >= 0)
+                adopted_at[i] = time + unit if changed else adopted_at[i]
+                held[i] = choices[i] if changed else held[i]
 
 
 @kernel(checked=False, allocates=False)

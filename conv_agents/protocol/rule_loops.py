@@ -12,7 +12,7 @@ from conv_envs.jit import index
 from conv_envs.jit.compiler import inner, intrinsic, is_ours
 from conv_envs.jit.linking import Linked
 from conv_envs.jit.own_values import own_values
-from conv_envs.jit.prefetch import AHEAD, fetch_rows
+from conv_envs.jit.prefetch import fetch_ahead
 from conv_envs.rng import draw
 from conv_envs.validation import InputError
 
@@ -87,7 +87,7 @@ def choosing(self_type: Any, choose: Any) -> Callable[..., None]:
         _require_rows(observation, last)
         unasked = 0 if of_policy is None else -1
         for i in range(index(first), index(last)):
-            fetch_rows(attributes, i + AHEAD, observation.concept[min(i + AHEAD, last - 1)])
+            fetch_ahead(attributes, i, observation.concept)
             self, seen = self_type(*own_values(attributes, i)), seen_by(i, observation)
             is_asked = (of_policy is not None or _is_due(seen.meets)) and is_own(own, i)
             choices[i] = whole(choose(self, i, seen, draw(tick, i))) if is_asked else unasked
@@ -106,9 +106,8 @@ def learning(self_type: Any, learn: Any) -> Callable[..., None]:
         if min(len(actions), len(rewards)) < last:
             raise IndexError("actions and rewards should have an entry for each agent")
         for i in range(index(first), index(last)):
-            later = min(i + AHEAD, last - 1)
-            fetch_rows(attributes, later, before.concept[later])
-            fetch_rows(attributes, later, after.concept[later])
+            fetch_ahead(attributes, i, before.concept)
+            fetch_ahead(attributes, i, after.concept)
             if after.played[i]:
                 action = _action_or_silence(actions[i], after.partner_action)
                 step = Step(seen_by(i, before), action, rewards[i], seen_by(i, after))

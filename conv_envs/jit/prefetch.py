@@ -7,11 +7,12 @@ foresee. A prefetch changes no result and can't fault, wherever it points.
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from conv_envs.jit.compiler import intrinsic
+from conv_envs.jit.compiler import index, inner, intrinsic
 
 AHEAD = 16  # agents
 
@@ -27,7 +28,7 @@ def fetch(typing: Any, array: Any, i: Any, j: Any) -> Any:
 
 
 @intrinsic
-def fetch_rows(typing: Any, items: Any, i: Any, concept: Any) -> Any:
+def _fetch_rows(typing: Any, items: Any, i: Any, concept: Any) -> Any:
     """Fetch `table[i, concept]` of each (agents, concepts, actions) table in nested tuples."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -36,6 +37,13 @@ def fetch_rows(typing: Any, items: Any, i: Any, concept: Any) -> Any:
                 _fetch(context, builder, kind, table, *arguments[1:])
 
     return types.void(items, types.int64, types.int64), generate
+
+
+@inner
+def fetch_ahead(items: tuple, i: int, concepts: np.ndarray) -> None:
+    """Fetch the rows that the agent `AHEAD` after agent i has for its concept, in all tables."""
+    later = index(min(i + AHEAD, len(concepts) - 1))
+    _fetch_rows(items, later, concepts[later])
 
 
 @intrinsic
