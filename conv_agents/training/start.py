@@ -13,6 +13,7 @@ from conv_envs.arrays import in_exact_counts
 from conv_envs.engine.world import World
 from conv_envs.game.action_names import numbered
 from conv_envs.game.events import payoff_changes
+from conv_envs.game.settings import treats_actions_alike
 from conv_envs.network import Attributes, logger
 from conv_envs.rng import Purpose, Seed, generator
 from conv_envs.validation import InputError, counted, unknown
@@ -210,10 +211,8 @@ def _payoffs_tell_actions_apart(core: World) -> bool:
     """Return whether a match or a miss pays by which actions it has, now or after an event."""
     for settings in (core.settings, *(later for _, later in payoff_changes(core.settings))):
         matrices = core.game.rules_type.payoff_matrices(settings)
-        for matrix in () if matrices is None else matrices:
-            is_match = np.eye(len(matrix), dtype=bool)
-            if np.ptp(matrix[is_match]) or np.ptp(matrix[~is_match]):
-                return True
+        if matrices is not None and not all(map(treats_actions_alike, matrices)):
+            return True
     return False
 
 

@@ -2,10 +2,16 @@
 
 from typing import Annotated, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import model_validator
 
-from conv_envs.game.settings import NamedActionSettings, Payoff, Rows, require_square, setting
+from conv_envs.game.settings import (
+    NamedActionSettings,
+    Payoff,
+    Rows,
+    require_square,
+    setting,
+    treats_actions_alike,
+)
 from conv_envs.game.spec import GameSpec
 from conv_envs.validation import Real, Share
 
@@ -44,11 +50,8 @@ class CoordinationSettings(NamedActionSettings):
         return idle
 
     def chance_of_winning(self) -> float | None:
-        if self.payoffs is not None:
-            matrix, matched = np.array(self.payoffs), np.eye(self.n_actions, dtype=bool)
-            if np.ptp(matrix[matched]) or np.ptp(matrix[~matched]):
-                return None
-        return 1 / self.n_actions
+        are_alike = self.payoffs is None or treats_actions_alike(self.payoffs)
+        return 1 / self.n_actions if are_alike else None
 
     @model_validator(mode="after")
     def _payoffs_fit(self) -> Self:

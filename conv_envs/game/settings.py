@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from conv_envs.frames import FrameText, unframed
@@ -379,3 +380,10 @@ def require_square(name: str, rows: tuple[tuple[float, ...], ...], side: str, si
     """Raise unless the matrix `name` has `size` rows and columns, as the setting `side` asks."""
     if len(rows) != size or any(len(row) != size for row in rows):
         raise ValueError(f"{name} should have {side}={size} rows of {size} numbers")
+
+
+def treats_actions_alike(payoffs: ArrayLike) -> bool:
+    """Return whether a square matrix pays one amount for every match, and one for every miss."""
+    matrix = np.asarray(payoffs)
+    is_match = np.eye(len(matrix), dtype=bool)
+    return not (np.ptp(matrix[is_match]) or np.ptp(matrix[~is_match]))
