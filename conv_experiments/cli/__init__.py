@@ -93,6 +93,5 @@ def main() -> None:
     """
     # Python's last search for garbage, through all of Numba, would be a fifth of a small run.
     atexit.register(gc.freeze)
-    gc.set_threshold(100_000)  # new objects between two searches; importing Numba makes far more
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's characters
         sys.stdout.reconfigure(errors="backslashreplace")
