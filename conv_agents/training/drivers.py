@@ -15,7 +15,7 @@ from conv_agents.protocol.declarations import game_of
 from conv_agents.protocol.forgetting import ForgettingCheck
 from conv_agents.protocol.learner import Learner
 from conv_agents.protocol.lifecycle import begin_run, may_read_tables, with_parts
-from conv_envs.engine.observation import Observation
+from conv_envs.engine.observation import NO_ROUND, Observation
 from conv_envs.env.parallel_env import ByAgent
 from conv_envs.validation import InputError
 
@@ -77,6 +77,7 @@ class Driver:
         observation, actions, self._actions = self.observation, self.act(), None
         self.observation, rewards = self.step(actions)
         self.plays.add_round(world.last_round, world.round)
+        world.last_round = NO_ROUND  # which frees its arrays
         if world.network is not network:  # first, since the next observation has the new edges
             learner.rewired(world.network)
         learner.learn(observation, actions, rewards, self.observation)

@@ -12,14 +12,7 @@ from conv_envs.engine.checkpoint import Checkpoint, checksum
 from conv_envs.engine.given_network import loaded
 from conv_envs.engine.labels import Labels, PrivateLabels
 from conv_envs.engine.network_source import NetworkSource
-from conv_envs.engine.observation import (
-    NO_ROUND,
-    Layout,
-    Observation,
-    PlayedRound,
-    all_allowed,
-    one_hot,
-)
+from conv_envs.engine.observation import Layout, Observation, PlayedRound, all_allowed, one_hot
 from conv_envs.engine.published_tables import PublishedTables, checked_tables
 from conv_envs.engine.requirements import (
     require_choices,
@@ -56,7 +49,7 @@ class World:
     network: Network
     starting_network: Network
     observation: Observation  # the latest that it has handed out
-    last_round: PlayedRound  # of the latest `step`, until time passes again
+    last_round: PlayedRound  # until the next step, or until a driver has read it
     published: PublishedTables | None  # if this run fills the value blocks
     arrived: np.ndarray | None = None  # under turnover: when each agent came, or 0 for a founder
 
@@ -171,15 +164,15 @@ class World:
         rewards, played = self.rules.play(actions)
         rewards, played = np.asarray(rewards, np.float32), np.array(played, bool)
         before = self.observation.concept, self.observation.meets, self.committed
+        self.last_round = PlayedRound(*before, actions, rewards, played)
         if self.published is not None:
             self.published.note_rewards(self.concept, actions, rewards, played)
         self.advance(1, self.rules.last_plays())
-        self.last_round = PlayedRound(*before, actions, rewards, played)
         return self.observe(played), rewards
 
     def advance(self, rounds: int, plays: int) -> None:
         """Let the time pass of rounds that the rules have just played, with so many plays."""
-        self.round, self.plays, self.last_round = self.round + rounds, self.plays + plays, NO_ROUND
+        self.round, self.plays = self.round + rounds, self.plays + plays
         units, self.plays_in_unit = divmod(self.plays_in_unit + plays, self.plays_per_unit)
         self.between_units = units > 0
         if self.between_units or self.rules.rounds_vary:
