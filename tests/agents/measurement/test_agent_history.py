@@ -13,6 +13,7 @@ from baselines.naming_game import NamingGame
 from baselines.q_learning import QLearning
 from baselines.sra import SRA
 from conv_agents import GistQ, Learner, Mixed, Recorder, train
+from conv_agents.measurement.agent_history import AGENTS_AT_ONCE
 from conv_envs import LexiconGameEnv, NetworkCoordinationEnv, PairwiseGameEnv
 
 SMALL = {"n_agents": 40, "mean_degree": 6}
@@ -66,6 +67,7 @@ def test_a_worked_example(adoption):
     ("make", "settings", "kind"),
     [
         (NetworkCoordinationEnv, SMALL, GistQ),
+        (NetworkCoordinationEnv, {"n_agents": 2 * AGENTS_AT_ONCE + 9, "mean_degree": 6}, GistQ),
         (LexiconGameEnv, LEXICON, QLearning),
         (PairwiseGameEnv, SMALL | {"roles": True}, QLearning),
     ],

@@ -3,6 +3,7 @@
 from itertools import product
 
 import networkx as nx
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -95,6 +96,23 @@ def test_single_actions_are_led_as_longer_rows_are(n_agents, n_actions, seed):
     measured = rng.permutation(n_agents) < rng.integers(1, n_agents + 1)
     once, twice = (metrics.leader(actions.repeat(k, axis=1), measured) for k in (1, 2))
     assert (once.convention * 2, once.adoption) == (twice.convention, twice.adoption)
+
+
+@numba.njit
+def compiled_commonest_row(rows, measured, room):
+    return metrics.commonest_row(rows, measured, room)
+
+
+@settings(max_examples=100)
+@given(st.integers(1, 20), st.integers(1, 2), st.sampled_from([1, 7, 10**6]), SEEDS)
+def test_compiled_code_finds_the_same_leader(n_agents, n_concepts, spacing, seed):
+    rng = np.random.default_rng(seed)
+    rows = np.maximum(spacing * rng.integers(-1, 4, (n_agents, n_concepts), np.int32), -1)
+    measured = rng.permutation(n_agents) < rng.integers(1, n_agents + 1)
+    holder, share = compiled_commonest_row(rows, measured, metrics.room_to_count(n_agents))
+    leader = metrics.leader(rows, measured)
+    assert share == leader.adoption
+    assert not share or tuple(rows[holder]) == leader.convention
 
 
 @pytest.mark.parametrize("homonyms", [False, True])
