@@ -103,7 +103,8 @@ def _follow_one(
     for unit in range(len(rows)):
         choices = rows[unit].ravel()
         for start in range(first, last, AGENTS_AT_ONCE):
-            agents, differences = range(index(start), index(min(start + AGENTS_AT_ONCE, last))), 0
+            agents = range(index(start), index(min(start + AGENTS_AT_ONCE, last)))
+            differences = np.int32(0)
             for i in agents:
                 differences = np.int32(differences | (choices[i] ^ held[i]))
             if not differences:

@@ -254,6 +254,21 @@ def test_an_action_out_of_range_is_refused(monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("labels", ["common", "private"])
+def test_a_policy_out_of_range_is_refused(monkeypatch, labels):
+    class Straying(QLearning):
+        @rule
+        def policy(self, i, concept, bits):
+            return 2 * (self.q[i, 0, 0] != 0)  # once it has played
+
+    route = Route(monkeypatch, patience=0)
+    env = game("coordination", labels=labels)
+    with refused("policy()", "from 0 to n_actions - 1"):
+        train(env, Straying(env), seed=0, limit=5)
+    assert route.rounds_on_arrays == 0
+
+
+@pytest.mark.slow
 def test_the_loop_is_compiled_only_once_it_repays(monkeypatch):
     monkeypatch.setattr(program, "_programs", {})
     monkeypatch.setattr(program, "is_on_disk", lambda function: False)
