@@ -14,6 +14,7 @@ from conv_agents.advice.chances import p_asked
 from conv_agents.advice.hubs import FAR, Groups, Rings, group_by_hubs, spread
 from conv_envs.jit import helper, in_parts, index, kernel
 from conv_envs.jit.arrays import copy_into
+from conv_envs.jit.compiler import inner
 from conv_envs.jit.prefetch import AHEAD, fetch
 from conv_envs.network import Network
 from conv_envs.rng import Bits, draw, next_bits, randint, uniform
@@ -60,11 +61,10 @@ class Teachers:
         if len(self.groups.hubs):  # the shared searches are costly, so serve all who are low
             left[left < self.stock.draws.shape[1] // 2] = 0
         steps = max(_STEPS_AT_ONCE, len(network.neighbours))
-        search = _Search(network.offsets, network.neighbours, self._reach, steps)
+        search = network.offsets, network.neighbours, self._reach, steps
+        fields = search, tuple(self.groups), tuple(self.stock)  # named tuples are slow to pass
         while left.min() < MOST_CALLS:
-            in_parts(
-                _restock, network.n_agents, tick, self._students, search, self.groups, self.stock
-            )
+            in_parts(_restock, network.n_agents, tick, self._students, fields)
 
 
 @kernel(checked=False, allocates=False)
@@ -111,16 +111,9 @@ class _Reached(NamedTuple):
     sizes: np.ndarray  # how many agents are at each distance
 
 
-@kernel
-def _restock(
-    first: int,
-    last: int,
-    tick: int,
-    students: np.ndarray,
-    search: _Search,
-    groups: Groups,
-    stock: Stock,
-) -> None:
+@kernel(checked=False)
+def _restock(first: int, last: int, tick: int, students: np.ndarray, fields: tuple) -> None:
+    search, groups, stock = _Search(*fields[0]), Groups(*fields[1]), Stock(*fields[2])
     offsets, neighbours, reach, steps = search
     n_agents = len(students)
     through_hubs, distance = np.empty(n_agents, np.int32), np.empty(n_agents, np.int32)
@@ -145,7 +138,7 @@ def _restock(
         steps -= edges + rings * stock.draws.shape[1]
 
 
-@helper
+@inner
 def _find_own(i: int, search: _Search, reached: _Reached) -> tuple[int, int]:
     """Fill in `own`, `distance` and `sizes`. Returns the number of rings, and of edges followed."""
     offsets, neighbours, reach, _ = search
@@ -179,7 +172,7 @@ def _find_own(i: int, search: _Search, reached: _Reached) -> tuple[int, int]:
     return reach, edges
 
 
-@helper
+@inner
 def _forget_own(reached: _Reached, rings: int) -> None:
     own = reached.own.agents[: reached.own.starts[rings + 1]]
     if 8 * len(own) > len(reached.distance):
@@ -189,7 +182,7 @@ def _forget_own(reached: _Reached, rings: int) -> None:
             reached.distance[index(j)] = reached.through_hubs[index(j)]
 
 
-@helper
+@inner
 def _lay_in(
     i: int, bits: Bits, reached: _Reached, rings: int, calls_within: np.ndarray, stock: Stock
 ) -> None:
@@ -214,7 +207,7 @@ def _lay_in(
             draws[slot] = _shared_agent(reached, d, both)
 
 
-@helper
+@inner
 def _shared_agent(reached: _Reached, d: int, bits: Bits) -> int:
     """Any agent of the group's ring d to whom the student has no shorter path."""
     agents, starts = reached.shared
