@@ -118,9 +118,10 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=20)
     tasks = [name for name in benchmark.tasks("private") if "lexicon" not in name]
     parser.add_argument("--tasks", nargs="+", default=tasks)
+    parser.add_argument("--rules", nargs="+", choices=RULES, default=[*RULES])
     options = parser.parse_args()
     for task in options.tasks:
-        for method, rule in RULES.items():
+        for method in options.rules:
             entry = {"method": method, "training_seed": 0, "budget": 0, "runs": options.runs}
-            runs = benchmark.evaluate(rule(seed=0), options.out, task, **entry)
+            runs = benchmark.evaluate(RULES[method](seed=0), options.out, task, **entry)
             print(f"{task}, {method}: {runs['score'].mean():.2f}")

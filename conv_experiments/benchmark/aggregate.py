@@ -19,6 +19,25 @@ class ScoreMatrices(NamedTuple):
     tasks: list[str]
     by_method: dict[str, np.ndarray]  # (runs, tasks)
 
+    def comparable(self) -> dict[str, np.ndarray]:
+        """Return the matrices, with a single row repeated to the length of the longest.
+
+        An IQM drops whole scores, so it would drop a smaller share of one row, or none at all.
+        """
+        most = max(map(len, self.by_method.values()), default=1)
+        return {
+            method: scores.repeat(most, axis=0) if len(scores) == 1 else scores
+            for method, scores in self.by_method.items()
+        }
+
+    def interquartile_means(self) -> dict[str, Estimate]:
+        """Return each method's IQM. One with a single row has no interval."""
+        means = {method: interquartile_mean(x) for method, x in self.comparable().items()}
+        return {
+            method: mean if len(self.by_method[method]) > 1 else Estimate(mean.value)
+            for method, mean in means.items()
+        }
+
 
 def independent_scores(runs: pl.DataFrame) -> pl.DataFrame:
     """Return one track's scores, with one row for all the runs of a pretrained policy.

@@ -11,7 +11,7 @@ ENVIRONMENT = "convention-zoo"
 
 def for_rliable(matrices: ScoreMatrices) -> dict[str, Any]:
     """Return the tasks, and each method's scores as lists of (runs, tasks)."""
-    scores = {method: matrix.tolist() for method, matrix in matrices.by_method.items()}
+    scores = {method: matrix.tolist() for method, matrix in matrices.comparable().items()}
     return {"tasks": matrices.tasks, "scores": scores}
 
 
@@ -20,10 +20,11 @@ def for_marl_eval(matrices: ScoreMatrices, runs: pl.DataFrame) -> dict[str, Any]
 
     It wants as many runs of every method, so each gets the fewest that any has.
     """
-    count = min(map(len, matrices.by_method.values()))
+    by_method = matrices.comparable()
+    count = min(map(len, by_method.values()))
     by_task: dict[str, Any] = {task: {} for task in matrices.tasks}
-    for method, name in _marl_eval_names(list(matrices.by_method)).items():
-        for task, scores in zip(matrices.tasks, matrices.by_method[method].T, strict=True):
+    for method, name in _marl_eval_names(list(by_method)).items():
+        for task, scores in zip(matrices.tasks, by_method[method].T, strict=True):
             budget = runs.filter(method=method, task=task)["budget"].max() or 0
             by_task[task][name] = {
                 f"run_{number}": {

@@ -12,7 +12,6 @@ from conv_experiments import statistics
 from conv_experiments.benchmark.aggregate import (
     ScoreMatrices,
     independent_scores,
-    interquartile_mean,
     score_matrices,
 )
 from conv_experiments.benchmark.exports import for_marl_eval, for_rliable
@@ -80,7 +79,7 @@ def _write_files(runs: pl.DataFrame, folder: Path) -> None:
 def _score_table(runs: pl.DataFrame, matrices: ScoreMatrices, title: str) -> ReportTable:
     """A column for each method. Those that observe the same stand together, with the best first."""
     is_pretrained, tasks = runs["track"][0] == PRETRAINED, list(dict.fromkeys(runs["task"]))
-    means = {method: interquartile_mean(x) for method, x in matrices.by_method.items()}
+    means = matrices.interquartile_means()
     columns = {}
     for (method,), own in runs.group_by("method", maintain_order=True):
         column = {"Observes": " / ".join(dict.fromkeys(own["observes"]))}
@@ -123,9 +122,11 @@ def _note(runs: pl.DataFrame, tasks: list[str], matrices: ScoreMatrices) -> str:
     trials = "training seeds" if runs["track"][0] == PRETRAINED else "runs"
     if matrices.tasks:
         notes.append(
-            f"IQM is the interquartile mean over {counted(len(matrices.tasks), 'task')}. Its "
-            f"interval is from a bootstrap of the {trials} within each task."
+            f"IQM is the interquartile mean over {counted(len(matrices.tasks), 'task')} and all "
+            f"{trials}. Its interval is from a bootstrap of the {trials} within each task."
         )
+    if (counts := {*map(len, matrices.by_method.values())}) > {1}:
+        notes.append(f"A method with only one counts as if {max(counts)} had given its scores.")
     available = independent_scores(runs.filter(pl.col("task").is_in(matrices.tasks)))
     if len(available) > sum(matrix.size for matrix in matrices.by_method.values()):
         notes.append(f"It counts only as many {trials} as a method has on every task.")

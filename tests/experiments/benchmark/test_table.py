@@ -80,6 +80,22 @@ def test_the_aggregate_covers_the_tasks_on_which_every_method_has_a_score(store,
     assert f"no score: bilateral-v1, {OTHER}" in (folder / "benchmark.tex").read_text()
 
 
+def test_the_same_scores_give_the_same_aggregate_from_one_seed_as_from_five(store, table_rows):
+    for task, time in (ONE, 0), (OTHER, None), ("small-world-v1", None):
+        folder = store(task, "rule", [time], training_seed=0)
+        for seed in range(5):
+            store(task, "net", [time], training_seed=seed)
+    benchmark.write_table(folder, folder)
+    rows = table_rows(folder / "benchmark.html")
+    assert ["IQM", "0.22", "0.22"] in rows  # 2 of the middle 9 are ones, against 1 of all 3
+    assert ["95% interval", "n/a", "[0.22, 0.22]"] in rows
+    assert "as if 5 had given" in (folder / "benchmark.md").read_text()
+    scores = json.loads((folder / "rliable-pretrained.json").read_text())["scores"]
+    assert scores["rule"] == scores["net"]
+    by_task = json.loads((folder / "marl-eval-pretrained.json").read_text())["convention-zoo"]
+    assert [len(runs) for runs in by_task[ONE].values()] == [5, 5]
+
+
 def test_every_task_weighs_the_same_however_many_runs_it_has(store):
     store(ONE, "q", [0] * 7)
     folder = store(OTHER, "q", [None])
