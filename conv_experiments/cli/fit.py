@@ -42,8 +42,22 @@ from conv_experiments.terminal import printable
 )
 @click.option("--match-case", is_flag=True, help="Keep answers apart that differ only in case.")
 @click.option("--encoding", metavar="NAME", help="The file's, if not UTF-8, such as cp1252.")
-@click.option("--runs", type=click.IntRange(1, 1000), default=20, metavar="N", help="Reruns.")
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="S", help="Theirs.")
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 1000),
+    default=20,
+    metavar="N",
+    show_default=True,
+    help="How often to rerun each group with the fitted learner.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31 - 1),
+    default=0,
+    metavar="S",
+    show_default=True,
+    help="The seed of those reruns.",
+)
 def fit(
     file: Path,
     learner: str,

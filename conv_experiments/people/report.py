@@ -13,6 +13,7 @@ from conv_envs.validation import counted
 from conv_experiments.csv_files import write_csv
 from conv_experiments.people import curves
 from conv_experiments.people.fitting import MAX_FOLDS, ChoiceScore, fitted, mean_over_groups
+from conv_experiments.people.free_parameters import MARGIN
 from conv_experiments.people.plays import RecordedPlays
 from conv_experiments.people.rerunning import RerunOptions, rerun_answers
 from conv_experiments.people.views import RATES
@@ -228,7 +229,8 @@ def _score_notes(score: ChoiceScore) -> list[str]:
         f"{counted(score.n_choices, 'choice')} in {counted(n_groups, 'group')}. The log-loss is "
         f"the mean of -ln P. {how}",
         "Every model may also lapse into any name that the person knows, or invent a new one, at "
-        "fitted rates. Committed agents are not scored, nor is anybody who knows no name yet.",
+        f"fitted rates, of which {MARGIN:g} is the least. Committed agents are not scored, nor is "
+        "anybody who knows no name yet.",
     ]
 
 

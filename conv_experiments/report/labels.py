@@ -8,10 +8,12 @@ from conv_envs.validation import InputError, counted, unknown
 from conv_experiments.naming import SHARED, SHARED_IN_WORDS, sharing
 from conv_experiments.report.analysis.samples import Sample
 from conv_experiments.report.analysis.traits import NAME_JOINER, Value, describe, value_text
+from conv_experiments.report.analysis.values import share_by_number
 from conv_experiments.report.wording import setting_in_words
 
 _FLAGS = {"true": "yes", "false": "no"}
 _SHARE_OF_A_MIX = re.compile(r"([^+=]+)=(0\.\d+)(\+|$)")
+_NUMBERS = re.compile(r"[-+.\de]+([,;][-+.\de]+)+")  # a list or a matrix, as `as_text` gives it
 
 
 def with_labels(
@@ -27,14 +29,19 @@ def with_labels(
         isinstance(text, str) and text.strip() for pair in labels.items() for text in pair
     ):
         raise InputError('labels should give a text for each name, as in {"q": "Q-learning"}')
-    known = set(values)
+    known = {share_by_number(name, samples) for name in values}
     for sample in samples:
         known |= {sample.cell.label} - {""}
         for name, value in sample.traits.items():
             known |= {*name.split(NAME_JOINER), *_keys(name, value)}
+    by_spelling = {_spelling(name): name for name in sorted(known)}
+    labels = {
+        x if x in known else by_spelling.get(_spelling(share_by_number(x, samples)), x): text
+        for x, text in labels.items()
+    }
     if missing := [name for name in labels if name not in known]:
         raise unknown("name to label", missing[0], known)
-    labelled = [replace(sample, labels=dict(labels)) for sample in samples]
+    labelled = [replace(sample, labels=labels) for sample in samples]
     before, after = ({(x.kind, name_in_words(x.name, x)) for x in s} for s in (samples, labelled))
     if len(after) < len(before):
         raise InputError("each label needs a text of its own, or two lines would have one name")
@@ -66,6 +73,8 @@ def value_in_words(name: str, value: Value, sample: Sample) -> str:
     text = value_text(value)
     if name == "learner":
         return _SHARE_OF_A_MIX.sub(_mixed, text)
+    if _NUMBERS.fullmatch(text):
+        return re.sub("([,;])", r"\1 ", _spelling(text))
     if isinstance(value, str):
         return _FLAGS.get(value, value)
     others = sample.numbers.get(name, [])
@@ -77,6 +86,12 @@ def _keys(name: str, value: Value) -> list[str]:
     """The names under which a user may label this value: with its setting, or if a word, alone."""
     keys = [f"{setting}={value_text(value)}" for setting in name.split(NAME_JOINER)]
     return [*keys, value] if isinstance(value, str) else keys
+
+
+def _spelling(text: str) -> str:
+    """Return one spelling for the ways to type numbers: [[4, 0], [3, 3.0]] gives 4,0;3,3."""
+    rows = re.sub(r"\]\s*,\s*\[", ";", text)
+    return re.sub(r"[][\s]|(?<=\d)\.0\b", "", rows)
 
 
 def _mixed(share: re.Match[str]) -> str:

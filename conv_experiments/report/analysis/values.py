@@ -77,7 +77,7 @@ def find_value(name: str, samples: Sequence[Sample]) -> StoredValue:
     """Return the value of this name, or raise an `InputError` that lists those that runs have."""
     values = _values(samples)
     if name not in values:
-        name = _share_by_number(name, samples)
+        name = share_by_number(name, samples)
 
     def is_stored(value: StoredValue) -> bool:
         return any(map(value.is_in, samples))
@@ -92,7 +92,7 @@ def find_value(name: str, samples: Sequence[Sample]) -> StoredValue:
     raise unknown("value", name, stored)
 
 
-def _share_by_number(name: str, samples: Sequence[Sample]) -> str:
+def share_by_number(name: str, samples: Sequence[Sample]) -> str:
     """Turn share_NAME into the column of the action with that name, if it is one in all cells."""
     actions = {
         action

@@ -47,3 +47,12 @@ def test_labels_that_name_nothing_or_two_things_are_refused(grid):
         with refused(words):
             write_report(grid.path, labels=labels)
     assert not (grid.path / "report.html").exists()
+
+
+@pytest.mark.parametrize("typed", ["4.0,0.5;3.0,3.0", "4,0.5;3,3", "[[4, 0.5], [3, 3]]"])
+def test_a_matrix_is_shown_briefly_and_labelled_in_any_spelling(folder, drawn, typed):
+    for prize in 4.0, 40.05:
+        folder.add([5], payoffs=[[prize, 0.5], [3.0, 3.0]])
+    write_report(folder.path, labels={f"payoffs={typed}": "small"})
+    (panel, *_) = drawn["coordination-adoption"]
+    assert [line.label for line in panel.lines] == ["small", "payoffs: 40.05, 0.5; 3, 3"]

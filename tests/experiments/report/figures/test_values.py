@@ -1,5 +1,7 @@
 """A stored value is drawn against the study's axes, by the method that suits it."""
 
+import itertools
+
 import numpy as np
 import pytest
 from matplotlib import colormaps
@@ -44,6 +46,9 @@ def test_a_share_may_be_asked_for_by_its_actions_name(folder, run):
         folder.add([run(10, shares=shares)] * 2, alpha=alpha, action_names=["stag", "hare"])
     (panel,) = content(folder, "share_stag")
     assert panel.lines[0].y.tolist() == pytest.approx([0.1, 0.5])
+    for value, labelled in itertools.product(["share_stag", "share_0"], repeat=2):
+        figure = plot_value(folder.path, value, folder.path / "a.png", labels={labelled: "Stags"})
+        assert figure.axes[0].get_ylabel() == "Stags"
     folder.add([run(10, shares=shares)] * 2, alpha=0.9, action_names=["hare", "stag"])
     with refused("share_stag", "from cell to cell"):
         content(folder, "share_stag")
